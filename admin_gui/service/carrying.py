@@ -18,7 +18,7 @@ import msgspec
 
 from admin_gui.environment.files import path_aside, stamp
 from admin_gui.model.carrying import CHUNK_BYTES, CarryProgress, Direction, StagedFile
-from admin_gui.model.connection import Unreachable
+from admin_gui.model.connection import CallCutOff, ConnectionFailure, Unreachable
 from admin_gui.model.consent import ConsentNeeded, Question
 from admin_gui.model.errors import raise_if_cancelled
 from admin_gui.model.hosts import HostPath, Server, local_path, pure_path, server_of
@@ -144,6 +144,9 @@ def downloaded_content(
     except ConsentNeeded:
         _discard(server, staged)
         raise
+    except CallCutOff as cut_off:
+        # There is nothing to find out: whatever the server wrote has gone with the connection.
+        raise Unreachable(server, ConnectionFailure.CUT, cut_off.details) from None
 
 
 def _receive(

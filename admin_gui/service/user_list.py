@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 from admin_gui.environment import registry, server_list
 from admin_gui.environment.folder import CONTEXT
 from admin_gui.model import naming
+from admin_gui.model.connection import CallCutOff
 from admin_gui.model.entries import MAX_NAME, valid_name
 from admin_gui.model.environment_list import ListedFolder, ask_before_forgetting
 from admin_gui.model.hosts import HostPath, Server, ServerPath, is_url, server_of
@@ -15,6 +18,9 @@ from admin_gui.service.interface import Host
 
 if TYPE_CHECKING:
     from admin_gui.model.transfers import CopyPreview, Imported
+
+Made = TypeVar("Made")
+T = TypeVar("T")
 
 #: What a name leaves free for the number that may have to follow it.
 _ROOM_FOR_NUMBER = 4
@@ -65,11 +71,14 @@ class UserList:
             connections.reconnect(folder.server, self._host.request.cancel)
         real_folder = self._real_folder(folder)
         name = _unused(name, folder, real_folder, in_place_of)
-        added = self._host.at(folder).environments.add(real_folder)
         present_name = server_list.listed().get(real_folder)
         if isinstance(in_place_of, ServerPath):
             present_name = server_list.listed().get(in_place_of, present_name)
-        return _remember(folder, added.folder, name or present_name or added.name, in_place_of)
+
+        def remember(added: ListedFolder) -> ListedFolder:
+            return _remember(folder, added.folder, name or present_name or added.name, in_place_of)
+
+        return _then(partial(self._host.at(folder).environments.add, real_folder), remember)
 
     def suggest(self, wanted_name: str, server: Server | None = None) -> ListedFolder:
         """Returns a free name for a new environment, and the folder that it gets by default."""
@@ -80,8 +89,9 @@ class UserList:
         """Makes an empty environment or the Demo, named after its folder unless a name is given."""
         if not isinstance(folder, ServerPath):
             return self._host.environments.create(folder, name, demo)
-        made = self._host.at(folder).environments.create(folder, _unused(name, folder), demo)
-        return _remember(folder, made.folder, made.name)
+        environments = self._host.at(folder).environments
+        create = partial(environments.create, folder, _unused(name, folder), demo)
+        return _then(create, lambda made: _remember(folder, made.folder, made.name))
 
     def clone(
         self, original: HostPath, folder: HostPath, name: str | None, seen: CopyPreview
@@ -91,8 +101,8 @@ class UserList:
         if not isinstance(folder, ServerPath):
             return self._host.environments.clone(original, folder, name, seen)
         environments = self._host.at(folder).environments
-        made = environments.clone(original, folder, _unused(name, folder), seen)
-        return _remember(folder, made, name or made.name).folder
+        clone = partial(environments.clone, original, folder, _unused(name, folder), seen)
+        return _then(clone, lambda made: _remember(folder, made, name or made.name).folder)
 
     def import_archive(
         self,
@@ -107,11 +117,15 @@ class UserList:
         if isinstance(folder, ServerPath):
             name = _unused(name, folder)
         environments = self._host.at(folder).environments
+
+        def remember(imported: Imported) -> Imported:
+            if isinstance(folder, ServerPath):
+                _remember(folder, imported.folder, imported.name)
+            return imported
+
         with carrying.uploaded(self._host.request, server_of(folder), archive) as there:
-            imported = environments.import_archive(there, folder, name, hold_packages)
-        if isinstance(folder, ServerPath):
-            _remember(folder, imported.folder, imported.name)
-        return imported
+            unpack = partial(environments.import_archive, there, folder, name, hold_packages)
+            return _then(unpack, remember)
 
     def rename(self, folder: HostPath, name: str) -> list[str]:
         """Renames an environment, or names a copied folder. Returns the entries it disabled."""
@@ -119,9 +133,13 @@ class UserList:
             return self._host.environments.rename(folder, name)
         real_folder = self._real_folder(folder)
         _unused(name, real_folder)
-        disabled = self._host.at(folder).environments.rename(real_folder, name)
-        _remember(folder, real_folder, name)
-        return disabled
+
+        def remember(disabled: list[str]) -> list[str]:
+            _remember(folder, real_folder, name)
+            return disabled
+
+        rename = partial(self._host.at(folder).environments.rename, real_folder, name)
+        return _then(rename, remember)
 
     def forget(self, text: str) -> None:
         """Takes an environment off the list, without connecting. Its files stay."""
@@ -152,6 +170,16 @@ def refuse_other_host(original: HostPath, folder: HostPath) -> None:
             f"A clone lies on its original's machine, and {folder} does not. "
             "To go to another, export the environment and import it there."
         )
+
+
+def _then(call: Callable[[], Made], remember: Callable[[Made], T]) -> T:
+    """Has the list follow a server's call. If that is cut off, it does once that is found out."""
+    try:
+        made = call()
+    except CallCutOff as cut_off:
+        cut_off.find_out = partial(_then, cut_off.find_out, remember)
+        raise
+    return remember(made)
 
 
 def _unused(name: str | None, *besides: HostPath | None) -> str | None:

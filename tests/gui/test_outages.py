@@ -1,12 +1,14 @@
 """The window while the connection to a server breaks, hangs and comes back."""
 
+from functools import partial
+
 import pytest
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import steering
-from admin_gui.environment import server_list
+from admin_gui.environment import server_list, user_folders
 from admin_gui.environment.history import History
 from admin_gui.gui.app import unsettled_calls
 from admin_gui.gui.dialogs.progress_dialog import ProgressDialog
@@ -14,6 +16,7 @@ from admin_gui.gui.theme import style
 from admin_gui.model.connection import ConnectionFailure
 from tests.fixtures import Site, agreeing
 from tests.gui.far_sites import SAVE, list_on
+from tests.gui.test_versions import cells
 from tests.gui.test_window import saved
 
 
@@ -39,6 +42,8 @@ def go_down(operator, remote, name="Test"):
 
 
 def come_back(operator, remote, name="Test"):
+    # A call may notice the break before the window as a whole does.
+    operator.until(lambda: operator.badge(name).word == "Unreachable")
     remote.allow()
     operator.until(lambda: operator.badge(name).word != "Unreachable")
 
@@ -50,6 +55,19 @@ def text_of(notice):
 def has_green(widget):
     image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
     return style.colour("good").rgb() in memoryview(image.constBits()).cast("I")
+
+
+@pytest.fixture
+def cancelling(operator, monkeypatch):
+    """`with cancelling("Saving"):` presses Cancel as soon as the window shows that it waits."""
+    monkeypatch.setattr(unsettled_calls, "CANCELLING_SECONDS", 0)
+
+    def cancel(doing):
+        dialog = QApplication.activeModalWidget()
+        if isinstance(dialog, ProgressDialog) and dialog.windowTitle().startswith(doing):
+            dialog.findChild(QPushButton).click()
+
+    return lambda doing: operator.meanwhile(partial(cancel, doing))
 
 
 def test_the_tree_has_a_server_that_cannot_be_reached(operator, remote, far, tmp_path):
@@ -239,17 +257,10 @@ def test_another_cut_call_is_found_out_too(operator, remote, far_editor):
     operator.until(lambda: operator.badge("Audit").word == "Disabled")
 
 
-def test_nobody_has_to_wait_for_a_link_that_hangs(operator, remote, far_editor, monkeypatch):
-    monkeypatch.setattr(unsettled_calls, "CANCELLING_SECONDS", 0)
-
-    def cancel():
-        dialog = QApplication.activeModalWidget()
-        if isinstance(dialog, ProgressDialog):
-            dialog.reject()
-
+def test_nobody_has_to_wait_for_a_link_that_hangs(operator, remote, far_editor, cancelling):
     operator.type("Text", "sent")
     remote.hang()
-    with operator.meanwhile(cancel):
+    with cancelling("Saving"):
         operator.choose("Save")
     assert "not yet known" in text_of(far_editor.notice)
     operator.type("Address", "typed since")
@@ -272,3 +283,169 @@ def test_one_server_s_outage_leaves_the_others_alone(operator, remote, far, tmp_
     operator.select("Other")
     assert operator.action("Add Target").isEnabled()
     assert not operator.window.outage_notice.isVisible()
+
+
+def test_a_passed_test_is_not_green_during_an_outage(operator, remote, far_editor):
+    operator.choose("Test")
+    operator.until(lambda: "Test: Active" in text_of(far_editor.result))
+    assert has_green(far_editor)
+    go_down(operator, remote)
+    assert not has_green(far_editor)
+
+
+def test_a_journal_that_was_never_read_does_not_pass_for_empty(operator, remote, running):
+    operator.choose("Close All")
+    go_down(operator, remote, "Live")
+    operator.choose("Overview")
+    journal = operator.window.tabs.currentWidget().flow.journal
+    assert journal.lines == ["Not known"]
+    come_back(operator, remote, "Live")
+    operator.until(lambda: journal.lines[-1] != "Not known")
+
+
+def test_edits_go_along_to_a_server_s_new_address(operator, remote, site, far_editor):
+    moved = remote.other("moved.invalid")
+    operator.type("Text", "typed")
+    go_down(operator, remote)
+    operator.choose("Edit Connection", operator.filling("Save", Host=moved.server))
+    assert operator.window.tabs.editor.folder == moved.path(site.folder)
+    operator.choose("Save")
+    assert site.values()["text"] == "typed"
+
+
+def test_edits_that_were_kept_on_quitting_go_along_too(operator, remote, far, far_editor):
+    operator.type("Text", "kept")
+    go_down(operator, remote)
+    operator.choose("Quit", "Keep Them")
+    operator.quit()
+    window = operator.start(far)
+    moved = remote.other("moved.invalid")
+    operator.choose("Edit Connection", operator.filling("Save", Host=moved.server))
+    assert window.tabs.editor.draft.get("text") == "kept"
+
+
+def test_edits_that_cannot_be_kept_leave_the_window_open(operator, remote, far_editor):
+    in_the_way = user_folders.data_folder() / "unsaved"
+    in_the_way.parent.mkdir(parents=True, exist_ok=True)
+    in_the_way.touch()
+    operator.type("Text", "typed")
+    go_down(operator, remote)
+    operator.choose("Quit", "Keep Them", "OK")
+    assert operator.window.isVisible()
+    assert far_editor.is_dirty
+
+
+def test_edits_can_be_kept_on_quitting_while_their_save_hangs(
+    operator, remote, far, far_editor, cancelling
+):
+    operator.type("Text", "sent")
+    remote.hang()
+    with cancelling("Saving"):
+        operator.choose("Save")
+    operator.choose("Quit", "Keep Them")
+    operator.quit()
+    window = operator.start(far)
+    operator.until(lambda: operator.tabs() == ["Audit [Test] *"])
+    assert window.tabs.editor.draft.get("text") == "sent"
+
+
+def test_quitting_tells_of_a_call_whose_outcome_is_not_known(operator, remote, far_editor):
+    remote.cut_at("settings.set_enabled", remote.AFTER, stays_down=True)
+    operator.choose("Disable", "OK")
+    operator.choose("Quit", "Cancel")
+    assert "not yet known whether this was carried out" in operator.messages[-1]
+    assert operator.window.isVisible()
+    come_back(operator, remote)
+    operator.until(lambda: "was carried out" in text_of(operator.window.settled_notice))
+    operator.choose("Quit")
+    assert not operator.window.isVisible()
+
+
+def test_a_cut_call_is_given_up_once_its_server_leaves_the_list(operator, remote, far, far_editor):
+    remote.cut_at("settings.set_enabled", remote.AFTER, stays_down=True)
+    operator.choose("Disable", "OK")
+    operator.until(lambda: operator.badge("Test").word == "Unreachable")
+    server_list.forget(far)
+    notice = operator.window.settled_notice
+    operator.until(lambda: "may or may not have been done" in text_of(notice))
+
+
+def test_a_cut_backup_is_not_said_to_be_done(operator, remote, far_editor, tmp_path):
+    remote.cut_at("transfers.back_up", remote.AFTER, stays_down=True)
+    operator.choose("Back Up", operator.picking(tmp_path / "backup.zip"), "OK")
+    assert operator.messages[-1].startswith("The connection to prod.invalid has broken.")
+    assert not operator.window.workspace.unsettled.unreported
+    assert not (tmp_path / "backup.zip").exists()
+
+
+def test_a_cut_clone_is_listed_once_it_is_found_out(operator, remote, far_editor):
+    def clone(dialog):
+        operator.type("Name", "Twin", dialog)
+        operator.press("Clone", dialog)
+        assert "Do not repeat this" in dialog.error.text()
+        operator.press("Cancel", dialog)
+
+    remote.cut_at("environments.clone", remote.AFTER, stays_down=True)
+    operator.choose("Clone", clone)
+    come_back(operator, remote)
+    operator.until(lambda: "Twin" in operator.rows())
+
+
+def test_a_call_for_the_list_need_not_be_waited_for_either(
+    operator, remote, far_editor, cancelling
+):
+    remote.hang()
+    with cancelling("Listing the files"):
+        operator.choose("Clone")
+    assert operator.badge("Test").word != "Unreachable"
+
+
+def test_a_cut_promotion_is_found_out_and_previewed_anew(operator, remote, site, tmp_path):
+    production = Site(lifecycle.create(tmp_path / "Production"))
+    list_on(remote, production.folder, "Production")
+    window = operator.start(site.folder)
+
+    def promote(dialog):
+        dialog.to.setCurrentText("Production")
+        operator.press("Promote", dialog)
+        assert "Do not repeat this" in dialog.error.text()
+        come_back(operator, remote, "Production")
+        operator.until(lambda: "was carried out" in text_of(window.settled_notice))
+        operator.until(lambda: dialog.tree.note == "Nothing differs.")
+        assert not dialog.error.isVisible()
+        operator.press("Cancel", dialog)
+
+    operator.select("Audit")
+    remote.cut_at("transfers.promote", remote.AFTER, stays_down=True)
+    operator.choose("Promote", promote)
+    assert remote.calls.count("transfers.promote") == 1
+    assert production.entry("Audit").name == "Audit"
+
+
+def test_promote_says_why_a_destination_cannot_be_reached(operator, remote, site, tmp_path):
+    list_on(remote, lifecycle.create(tmp_path / "Production"), "Production")
+    remote.refuse()
+    operator.start(site.folder)
+
+    def promote(dialog):
+        dialog.to.setCurrentText("Production")
+        assert "Cannot reach prod.invalid" in dialog.tree.note
+        remote.allow()
+        operator.until(dialog.main.isEnabled)
+        operator.press("Cancel", dialog)
+
+    operator.select("Audit")
+    operator.choose("Promote", promote)
+
+
+def test_compare_shows_nothing_old_of_an_unreachable_side(operator, remote, site, tmp_path):
+    list_on(remote, lifecycle.create(tmp_path / "Production"), "Production")
+    operator.start(site.folder)
+    operator.choose("Compare")
+    tree = operator.window.tabs.currentWidget().tree
+    operator.until(lambda: cells(operator, tree))
+    go_down(operator, remote, "Production")
+    operator.until(lambda: tree.note.startswith("Production: Unreachable."))
+    assert not cells(operator, tree)
+    come_back(operator, remote, "Production")
+    operator.until(lambda: cells(operator, tree))

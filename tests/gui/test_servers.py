@@ -151,6 +151,7 @@ def test_a_wrong_program_does_not_outlast_its_dialog(operator, connected, remote
         operator.type("Program", str(tmp_path / "missing"), dialog)
         operator.press("Save", dialog)
         assert "has no program" in dialog.error.text()
+        operator.until(lambda: "has no program" in operator.window.outage_notice.message.text())
         operator.press("Cancel", dialog)
 
     operator.choose("Edit Connection", answer)
@@ -364,6 +365,7 @@ def test_what_is_promoted_from_a_server_waits_to_be_accepted(operator, connected
 def test_an_upload_shows_how_far_it_is_and_can_be_cancelled(operator, opened):
     cancel = threading.Event()
     seen = []
+    stayed = []
 
     def upload(host):
         host.request.on_progress(CarryProgress(Direction.UPLOAD, "a.jar", 2**20, 2**22))
@@ -375,11 +377,9 @@ def test_an_upload_shows_how_far_it_is_and_can_be_cancelled(operator, opened):
         if isinstance(dialog, ProgressDialog) and dialog.bar.maximum():
             seen.append((dialog.labelText(), dialog.bar.value() / dialog.bar.maximum()))
             operator.press("Cancel", dialog)
+            stayed.append(dialog.isVisible())
 
-    timer = QTimer(interval=10)
-    timer.timeout.connect(look)
-    timer.start()
-    with pytest.raises(Cancelled):
+    with operator.meanwhile(look), pytest.raises(Cancelled):
         calling.call_host(operator.window, "Registering", upload, cancel)
-    timer.stop()
+    assert all(stayed)
     assert seen[0] == ("Registering…\nUploading a.jar: 1.0 of 4.0 MB", 0.25)

@@ -11,10 +11,12 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from admin_gui.gui.app.background import wait_for
+from admin_gui.gui.app.unsettled_calls import until_cancelled
 from admin_gui.gui.dialogs.progress_dialog import ProgressDialog
 from admin_gui.gui.dialogs.questions import with_answer
 from admin_gui.model.carrying import CarryProgress
 from admin_gui.model.consent import NO_CONSENT, ConsentNeeded
+from admin_gui.model.hosts import Server
 from admin_gui.model.registration import PipLine
 from admin_gui.service import Host, Request
 
@@ -42,6 +44,21 @@ def call_host(
                 return wait_for(parent, doing, partial(work, host), cancel)
         except ConsentNeeded as needed:
             consent = with_answer(parent, needed, consent)
+
+
+def call_on(
+    parent: QWidget,
+    server: Server | None,
+    doing: str,
+    work: Callable[[Host], T],
+    cancel: threading.Event | None = None,
+    on_progress: Callable[[Any], object] | None = None,
+) -> T:
+    """Does the same for work that may need a server, which nobody has to wait for if it hangs."""
+    if server is not None:
+        cancel = cancel or threading.Event()
+        work = partial(until_cancelled, server, cancel, work)
+    return call_host(parent, doing, work, cancel, on_progress)
 
 
 class _ShownProgress:

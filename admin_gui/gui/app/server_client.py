@@ -22,6 +22,8 @@ from admin_gui.service import Host, Request
 #: The pause between two attempts doubles from the first to the longest.
 FIRST_PAUSE_SECONDS = 1.0
 LONGEST_PAUSE_SECONDS = 15.0
+#: With its connection closed, the thread has nothing left to wait for.
+_ENDING_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -47,8 +49,17 @@ class ServerClient(SubscriptionClient):
         super().stop()
         self._pause_ended.set()
 
+    def join(self, seconds: float) -> None:
+        """Gives it a moment to end, and then closes a connection that does not answer."""
+        from admin_gui.service.remote import connections
+
+        super().join(seconds)
+        if self._thread.is_alive():
+            connections.disconnect(self._server)
+            super().join(_ENDING_SECONDS)
+
     def retry(self) -> None:
-        """Makes the next attempt at once."""
+        """Makes the next attempt at once, also where the window would make none unasked."""
         self._pause_ended.set()
 
     def send(self, attention: Attention) -> None:
@@ -64,13 +75,15 @@ class ServerClient(SubscriptionClient):
         # Imported on this thread, to keep the window's start quick.
         from admin_gui.service.remote import connections
 
+        is_asked = False
         while not self._cancel.is_set():
-            self._pause_ended.clear()
-            if self._is_trying_unasked or connections.has_tried(self._server):
+            if is_asked or self._is_trying_unasked or connections.has_tried(self._server):
                 self._follow()
             if self._cancel.is_set():
                 break
-            self._pause_ended.wait(self._pause)
+            is_asked = self._pause_ended.wait(self._pause)
+            if is_asked:
+                self._pause_ended.clear()
             self._pause = min(2 * self._pause, LONGEST_PAUSE_SECONDS)
         connections.disconnect(self._server)
 

@@ -94,9 +94,9 @@ class Subscriptions:
             self._servers.pop(server).stop()
         self._tell_all()
 
-    def retry(self, server: Server | None) -> None:
+    def retry(self, server: Server) -> None:
         """Has an unreachable server tried again at once."""
-        if server is not None and server in self._servers:
+        if server in self._servers:
             self._servers[server].retry()
 
     def ask(self, server: Server | None, touched: HostPath | None) -> AwaitedAnswer:

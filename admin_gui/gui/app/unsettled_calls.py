@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from admin_gui.gui.app.background import Background
 from admin_gui.model.connection import CallCutOff
 from admin_gui.model.consent import ConsentNeeded
+from admin_gui.model.contact import Contact
 from admin_gui.model.errors import Cancelled
 from admin_gui.model.hosts import Server
 from admin_gui.sdk.errors import AdminError
@@ -71,10 +72,15 @@ class UnsettledCalls(QObject):
     #: A sentence on what became of a call, and whether it was carried out.
     settled = Signal(str, bool)
 
-    def __init__(self, background: Background, is_connected: Callable[[Server], bool]) -> None:
+    def __init__(
+        self, background: Background, contact_with: Callable[[Server], Contact | None]
+    ) -> None:
+        """`contact_with` returns None for a server that the window does not connect to again."""
         super().__init__(background)
         self._background = background
-        self._is_connected = is_connected
+        self._contact_with = contact_with
+        #: Words for each call that `settled` has yet to tell of.
+        self.unreported: list[str] = []
         self._waiting: list[_Unsettled] = []
 
     def add(
@@ -85,19 +91,25 @@ class UnsettledCalls(QObject):
     ) -> None:
         """Has `done` get the call's result, or `failed` its error or why it has no outcome."""
         unsettled = _Unsettled(call, done, failed)
-        if isinstance(call, CallLeft) or self._is_connected(call.server):
+        if isinstance(call, CallLeft):
             self._ask(unsettled)
         else:
             self._waiting.append(unsettled)
+            self.follow_contacts()
 
     def report_later(self, call: CallCutOff | CallLeft, doing: str) -> AdminError:
         """Has `settled` tell what became of a call. Returns what is to be said meanwhile."""
+        if isinstance(call, CallCutOff) and self._contact_with(call.server) is None:
+            return call
         subject = f"{doing} on {call.server.host}"
+        self.unreported.append(subject)
 
         def done(result: object) -> None:
+            self.unreported.remove(subject)
             self.settled.emit(f"{subject}: that was carried out.", True)
 
         def failed(error: Exception) -> None:
+            self.unreported.remove(subject)
             if isinstance(error, ConsentNeeded):
                 self.settled.emit(f"{subject}: nothing was changed. Try again.", False)
             elif not isinstance(error, Cancelled):
@@ -111,12 +123,18 @@ class UnsettledCalls(QObject):
             "once the server is back, the window finds out whether it was done, and tells you."
         )
 
-    def ask_server(self, server: Server) -> None:
-        """Asks about the calls to a server that is connected again."""
-        due = [each for each in self._waiting if each.call.server == server]
-        self._waiting = [each for each in self._waiting if each.call.server != server]
-        for unsettled in due:
-            self._ask(unsettled)
+    def follow_contacts(self) -> None:
+        """Asks each server that is connected again, and gives up on one that has left the list."""
+        waiting = self._waiting
+        self._waiting = []
+        for unsettled in waiting:
+            contact = self._contact_with(unsettled.call.server)
+            if contact is None:
+                unsettled.failed(unsettled.call)
+            elif contact.is_connected:
+                self._ask(unsettled)
+            else:
+                self._waiting.append(unsettled)
 
     def _ask(self, unsettled: _Unsettled) -> None:
         failed = partial(self._ask_again_or_fail, unsettled)

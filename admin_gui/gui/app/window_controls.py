@@ -5,6 +5,8 @@ from __future__ import annotations
 from enum import StrEnum
 from typing import Protocol
 
+from admin_gui.model.hosts import HostPath
+
 TITLE = "Target Adapter Administration"
 
 
@@ -43,6 +45,9 @@ class WindowControls(Protocol):
 
     def focus_tree(self) -> None:
         """Gives the keyboard to the tree."""
+
+    def move_edits(self, old: HostPath, new: HostPath) -> None:
+        """Takes an environment's unsaved edits along to its new address."""
 
     def close(self) -> bool:
         """Closes the window, unless the user keeps it for unsaved edits."""

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -17,7 +18,7 @@ from admin_gui.gui.app.background import Background, wait_for
 from admin_gui.gui.app.contact_words import clock_text, outage_text
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.subscriptions import AwaitedAnswer, Subscriptions
-from admin_gui.gui.app.unsettled_calls import UNSETTLED, UnsettledCalls, until_cancelled
+from admin_gui.gui.app.unsettled_calls import UNSETTLED, UnsettledCalls
 from admin_gui.model.contact import Contact, ContactState
 from admin_gui.model.entries import Entry, folded
 from admin_gui.model.environment_view import EnvironmentView
@@ -71,7 +72,7 @@ class Workspace(QObject):
         self.contacts: dict[Server, Contact] = {}
         #: The name of each environment on a server, as the user's list has it.
         self._names_on_servers: dict[HostPath, str] = {}
-        self.unsettled = UnsettledCalls(self.background, self._is_connected)
+        self.unsettled = UnsettledCalls(self.background, self._contact_with)
         self._subscriptions = Subscriptions(
             self.subscription, self.background, self._take, self._take_contact
         )
@@ -153,9 +154,9 @@ class Workspace(QObject):
         if outage is not None:
             raise AdminError(outage.reason or f"Still connecting to {server_of(folder)}.")
 
-    def retry(self, folder: HostPath) -> None:
-        """Has an environment's unreachable server tried again at once."""
-        self._subscriptions.retry(server_of(folder))
+    def retry(self, server: Server) -> None:
+        """Has an unreachable server tried again at once."""
+        self._subscriptions.retry(server)
 
     def now(self, folder: HostPath) -> float:
         """Returns the time by the clock of an environment's host."""
@@ -225,22 +226,29 @@ class Workspace(QObject):
     def call(
         self,
         parent: QWidget,
-        folder: HostPath | None,
+        folder: HostPath,
         doing: str,
         work: Callable[[Host], T],
         cancel: threading.Event | None = None,
         on_progress: Callable[[Any], object] | None = None,
     ) -> T:
         """Returns what `work` makes of the host, once its outcome is shown, also if it fails."""
+        with self.showing_outcome(parent, folder, doing):
+            return self.wait_for_call(parent, folder, doing, work, cancel, on_progress)
+
+    @contextlib.contextmanager
+    def showing_outcome(
+        self, parent: QWidget, folder: HostPath | None, doing: str
+    ) -> Iterator[None]:
+        """Shows what the block's call has changed. If its answer does not come, that is later."""
         try:
-            result = self.wait_for_call(parent, folder, doing, work, cancel, on_progress)
+            yield
         except UNSETTLED as call:
             raise self.unsettled.report_later(call, doing) from None
         except BaseException:
             self.catch_up(parent, folder)
             raise
         self.catch_up(parent, folder)
-        return result
 
     def wait_for_call(
         self,
@@ -253,11 +261,7 @@ class Workspace(QObject):
     ) -> T:
         """Returns what `work` makes of the host. The user need not wait for a server that hangs."""
         self.require_contact(folder)
-        server = server_of(folder)
-        if server is not None:
-            cancel = cancel or threading.Event()
-            work = partial(until_cancelled, server, cancel, work)
-        return calling.call_host(parent, doing, work, cancel, on_progress)
+        return calling.call_on(parent, server_of(folder), doing, work, cancel, on_progress)
 
     def save(self, parent: QWidget, folder: HostPath, doing: str, draft: DraftState) -> SaveOutcome:
         """Saves an editor's edits, and shows the outcome, in one round trip.
@@ -323,13 +327,15 @@ class Workspace(QObject):
         )
         self._subscriptions.show(interest)
 
-    def _is_connected(self, server: Server) -> bool:
-        return self.contacts.get(server, _CONNECTING).is_connected
+    def _contact_with(self, server: Server) -> Contact | None:
+        """Returns None for a server that has no environment in the list."""
+        if server not in map(server_of, self._names_on_servers):
+            return None
+        return self.contacts.get(server, _CONNECTING)
 
     def _take_contact(self, server: Server, contact: Contact) -> None:
         self.contacts[server] = contact
-        if contact.is_connected:
-            self.unsettled.ask_server(server)
+        self.unsettled.follow_contacts()
         self.contacts_changed.emit()
         self.run_states_changed.emit()
         self.problems_changed.emit()
@@ -373,6 +379,7 @@ class Workspace(QObject):
         for server in self.contacts.keys() - set(map(server_of, names)):
             del self.contacts[server]
         self._subscriptions.follow_on_servers(names)
+        self.unsettled.follow_contacts()
         return update
 
     def _take_environments(self, update: Update) -> list[Callable[[], object]]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtWidgets import QApplication, QWidget
 
+from admin_gui.gui.app import calling
 from admin_gui.gui.app.activity import Activity, Transition
 from admin_gui.gui.app.node import Node
 from admin_gui.gui.app.window_controls import ViewName, WindowControls
@@ -21,7 +22,7 @@ from admin_gui.model.consent import NO_CONSENT, Consent, ConsentNeeded
 from admin_gui.model.entries import Entry
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.errors import Cancelled
-from admin_gui.model.hosts import HostPath
+from admin_gui.model.hosts import HostPath, Server
 from admin_gui.model.verification import Verification, VerifyProgress
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import EnvironmentService, Host, Request
@@ -94,17 +95,21 @@ class CommandContext:
 
     def call_host(
         self,
+        server: Server | None,
         doing: str,
         work: Callable[[Host], T],
         cancel: threading.Event | None = None,
-        on_progress: Callable[[Any], object] | None = None,
     ) -> T:
-        """Returns what `work` makes of the host, once the outcome is shown."""
-        return self.workspace.call(self.parent, None, doing, work, cancel, on_progress)
+        """Returns what `work` makes of the host, once the outcome is shown.
 
-    def call_list(self, doing: str, work: Callable[[UserList], T]) -> T:
-        """Returns what `work` makes of the user's list, once the outcome is shown."""
-        return self.call_host(doing, lambda host: work(UserList(host)))
+        `server` is the one that the work needs, if any.
+        """
+        with self.workspace.showing_outcome(self.parent, None, doing):
+            return calling.call_on(self.parent, server, doing, work, cancel)
+
+    def call_list(self, server: Server | None, doing: str, work: Callable[[UserList], T]) -> T:
+        """Does the same with the user's list."""
+        return self.call_host(server, doing, lambda host: work(UserList(host)))
 
     def call_with_files(self, folder: HostPath, doing: str, work: Callable[[CallerFiles], T]) -> T:
         """Does what `call` does, for a call that uploads or downloads. The user can cancel it."""

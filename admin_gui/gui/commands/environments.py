@@ -36,8 +36,11 @@ def new(context: CommandContext) -> None:
 def clone(context: CommandContext) -> None:
     """Clones the selected environment, having listed the files that go along."""
     original = context.folder
+    server = server_of(original)
     preview = context.call_host(
-        "Listing the files", lambda host: host.at(original).environments.preview_clone(original)
+        server,
+        "Listing the files",
+        lambda host: host.at(server).environments.preview_clone(original),
     )
     advice = (
         "The clone has no state and no secrets. "
@@ -45,12 +48,14 @@ def clone(context: CommandContext) -> None:
     )
     title = f"Clone {preview.environment_name}"
     wanted_name = f"{preview.environment_name} copy"
-    dialog = place_dialog(context, title, "Clone", advice, wanted_name, [server_of(original)])
+    dialog = place_dialog(context, title, "Clone", advice, wanted_name, [server])
     show_files(dialog, preview)
 
     def make_clone(folder: HostPath, name: str) -> HostPath:
         return context.call_list(
-            f"Creating {name}", lambda user_list: user_list.clone(original, folder, name, preview)
+            server,
+            f"Creating {name}",
+            lambda user_list: user_list.clone(original, folder, name, preview),
         )
 
     made_folder = dialog.ask_and_make(make_clone)
@@ -64,7 +69,9 @@ def enable_all(context: CommandContext) -> None:
     """Enables every source and target of the selected environment."""
     view = context.view
     folder = view.folder
-    context.call_host("Enabling", lambda host: host.at(folder).environments.enable_all(folder))
+    context.call_host(
+        server_of(folder), "Enabling", lambda host: host.at(folder).environments.enable_all(folder)
+    )
     context.say(f"All sources and targets of {view.name} are enabled.")
 
 
@@ -99,7 +106,7 @@ def forget(context: CommandContext) -> None:
     pages = context.tabs.pages(folder)
     if not context.tabs.settle(pages, "the environment is removed from the list"):
         return
-    context.call_list("Removing", lambda user_list: user_list.forget(str(folder)))
+    context.call_list(None, "Removing", lambda user_list: user_list.forget(str(folder)))
     for page in pages:
         context.tabs.discard(page)
 
@@ -126,8 +133,8 @@ def rename(context: CommandContext) -> None:
 
 def add_folder(
     context: CommandContext, folder: HostPath, name: str = "", in_place_of: HostPath | None = None
-) -> None:
-    """Adds a folder to the list and selects it. A copy is given a name of its own first.
+) -> HostPath:
+    """Adds a folder to the list, selects it, and returns it as listed. A copy is named first.
 
     A `name` is the one under which a server's environment is listed.
     """
@@ -135,13 +142,15 @@ def add_folder(
     def connect(user_list: UserList) -> ListedFolder:
         return user_list.connect(folder, name or None, in_place_of)
 
+    server = server_of(folder)
     try:
-        added = context.call_list("Adding", connect)
+        added = context.call_list(server, "Adding", connect)
     except CopiedFolder:
         if not _name_copy(context, folder):
             raise Cancelled from None
-        added = context.call_list("Adding", connect)
+        added = context.call_list(server, "Adding", connect)
     select(context, added.folder)
+    return added.folder
 
 
 def create_on(
@@ -159,7 +168,9 @@ def create_on(
     def create(folder: HostPath, name: str) -> ListedFolder:
         demo = examples.isChecked()
         return context.call_list(
-            f"Creating {name}", lambda user_list: user_list.create(folder, name, demo)
+            server_of(folder),
+            f"Creating {name}",
+            lambda user_list: user_list.create(folder, name, demo),
         )
 
     made = dialog.ask_and_make(create)
@@ -185,7 +196,9 @@ def place_dialog(
     """Returns the dialog for a new environment, filled with a free name and its folder."""
 
     def suggest(server: Server | None) -> ListedFolder:
-        return context.call_list(title, lambda user_list: user_list.suggest(wanted_name, server))
+        return context.call_list(
+            server, title, lambda user_list: user_list.suggest(wanted_name, server)
+        )
 
     return PlaceDialog(context.parent, title, verb, advice, servers, suggest)
 
@@ -199,7 +212,9 @@ def select(context: CommandContext, folder: HostPath) -> None:
 def _name_copy(context: CommandContext, folder: HostPath) -> bool:
     title = "Name the copy"
     server = server_of(folder)
-    suggested = context.call_list(title, lambda user_list: user_list.suggest(folder.name, server))
+    suggested = context.call_list(
+        server, title, lambda user_list: user_list.suggest(folder.name, server)
+    )
     advice = (
         "It is a copy of an environment in your list, and needs a name of its own. "
         "All in it will be disabled."
@@ -213,7 +228,9 @@ def _ask_name(
     """Returns whether the environment has been renamed."""
 
     def give_name(name: str) -> None:
-        disabled = context.call_list("Renaming", lambda user_list: user_list.rename(folder, name))
+        disabled = context.call_list(
+            server_of(folder), "Renaming", lambda user_list: user_list.rename(folder, name)
+        )
         if disabled:
             context.say(f"The copy's sources and targets are disabled. {HOW_TO_ENABLE}")
 

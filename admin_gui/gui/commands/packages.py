@@ -67,8 +67,9 @@ def register_on_server(context: CommandContext) -> None:
 def register_installed(context: CommandContext) -> None:
     """Registers an installed distribution that the user picks from a list."""
     folder = context.folder
-    installed = calling.call_host(
+    installed = context.workspace.wait_for_call(
         context.parent,
+        folder,
         "Looking for installed packages",
         lambda host: host.at(folder).system.installed_packages(),
     )

@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QDialogButtonBox
 
+from admin_gui.gui.app import calling
 from admin_gui.gui.commands import conditions, environments
 from admin_gui.gui.commands.command import command
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.widgets import inputs
 from admin_gui.model.errors import Cancelled
-from admin_gui.model.hosts import Server, ServerPath
+from admin_gui.model.hosts import HostPath, Server, ServerPath
 from admin_gui.sdk.errors import AdminError
+from admin_gui.service.user_list import UserList
 
 if TYPE_CHECKING:
     from admin_gui.gui.dialogs.server_dialog import ServerDialog
@@ -35,7 +37,7 @@ def add(context: CommandContext) -> None:
     create = inputs.button("Create One There…", partial(dialog.attempt, create_there))
     dialog.buttons.addButton(create, QDialogButtonBox.ButtonRole.ResetRole)
     dialog.act = partial(_add_chosen, context, dialog)
-    dialog.ask()
+    _ask(context, dialog)
 
 
 @command("Edit Connection…", when=[conditions.is_on_server], tip="Change its host or folder")
@@ -46,20 +48,19 @@ def edit_connection(context: CommandContext) -> None:
     dialog = _dialog(context, f"Connection of {name}", "Save")
     dialog.show_folder(next(each for each in dialog.listed if each == old))
     dialog.name.setText(name)
+    new: HostPath = old
 
     def change() -> None:
+        nonlocal new
         folder, is_environment = dialog.chosen_folder()
         if not is_environment:
             raise AdminError(_no_environment(folder))
-        pages = context.tabs.pages(old) if folder != old else []
-        if not context.tabs.settle(pages, "the connection is changed"):
-            raise Cancelled
-        environments.add_folder(context, folder, dialog.name.text().strip(), in_place_of=old)
-        for page in pages:
-            context.tabs.discard(page)
+        new = environments.add_folder(context, folder, dialog.name.text().strip(), in_place_of=old)
 
     dialog.act = change
-    dialog.ask()
+    _ask(context, dialog)
+    if new != old:
+        context.window.move_edits(old, new)
 
 
 @command("Reconnect", when=[conditions.is_on_server], icon="restart", tip="Log in to its server")
@@ -72,16 +73,29 @@ def reconnect(context: CommandContext) -> None:
     try:
         server_dialog.reconnect(context.parent, folder.server)
     finally:
-        context.workspace.retry(folder)
+        context.workspace.retry(folder.server)
     context.say(f"Connected to {folder.server}.")
 
 
 def _dialog(context: CommandContext, title: str, verb: str) -> ServerDialog:
     from admin_gui.gui.dialogs.server_dialog import ServerDialog
 
-    listed = context.call_list("Reading the list", lambda user_list: user_list.listed())
-    folders = [each.folder for each in listed if isinstance(each.folder, ServerPath)]
-    return ServerDialog(context.parent, title, verb, folders)
+    return ServerDialog(context.parent, title, verb, _listed_on_servers(context))
+
+
+def _listed_on_servers(context: CommandContext) -> list[ServerPath]:
+    listed = calling.call_host(
+        context.parent, "Reading the list", lambda host: UserList(host).listed()
+    )
+    return [each.folder for each in listed if isinstance(each.folder, ServerPath)]
+
+
+def _ask(context: CommandContext, dialog: ServerDialog) -> None:
+    """Shows the dialog. Afterwards each server is reached as the list says."""
+    dialog.exec()
+    for server in dialog.end_other_connections(_listed_on_servers(context)):
+        context.workspace.retry(server)
+    dialog.deleteLater()
 
 
 def _add_chosen(context: CommandContext, dialog: ServerDialog) -> None:

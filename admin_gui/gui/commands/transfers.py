@@ -17,7 +17,7 @@ from admin_gui.gui.dialogs.place_dialog import show_files
 from admin_gui.gui.tree import tree_rows
 from admin_gui.model.differences import Difference, DifferenceKind
 from admin_gui.model.entries import Kind
-from admin_gui.model.hosts import HostPath
+from admin_gui.model.hosts import HostPath, server_of
 from admin_gui.model.naming import file_name
 from admin_gui.model.transfers import Imported, Promoted
 from admin_gui.sdk.errors import AdminError
@@ -38,8 +38,9 @@ def promote_to(context: CommandContext, destination: HostPath | None) -> None:
     # Imported on first use, to keep the window's start quick.
     from admin_gui.gui.dialogs.promote_dialog import PromoteDialog
 
-    listed = context.workspace.environments.values()
-    if not any(each.view for each in listed if each.folder != context.folder):
+    workspace = context.workspace
+    others = [each for each in workspace.environments.values() if each.folder != context.folder]
+    if not any(each.view or workspace.outage(each.folder) for each in others):
         raise AdminError(
             "There is no other environment to promote to. Create one with File > New Environment."
         )
@@ -128,6 +129,7 @@ def import_archive(context: CommandContext) -> None:
 
     def make(folder: HostPath, name: str) -> Imported:
         return context.call_host(
+            server_of(folder),
             f"Creating {name}",
             lambda host: UserList(host).import_archive(archive, folder, name),
             threading.Event(),

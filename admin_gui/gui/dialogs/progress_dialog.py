@@ -34,6 +34,7 @@ class ProgressDialog(QProgressDialog):
         if cancel is None:
             self.setCancelButton(None)  # type: ignore[arg-type,unused-ignore]
         else:
+            self.canceled.disconnect()  # Qt's own connection would hide the dialog
             self.canceled.connect(cancel.set)
 
     def show_step(self, words: str, share: float | None = None) -> None:

@@ -67,6 +67,7 @@ class PromoteDialog(prompts.Dialog):
 
         self.to.currentIndexChanged.connect(self._preview)
         self.entries.itemChanged.connect(self._preview)
+        context.workspace.contacts_changed.connect(self._preview_if_missing)
         self.finished.connect(self._background.closed.set)
         self.finished.connect(lambda: self._previewing.cancel())
         self.act = self._promote
@@ -77,7 +78,8 @@ class PromoteDialog(prompts.Dialog):
         box = labels.named(QComboBox(), "To", minimumWidth=220, placeholderText="Choose…")
         box.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         for environment in self._context.workspace.environments.values():
-            if environment.view and environment.folder != self._origin:
+            may_open = environment.view or self._context.workspace.outage(environment.folder)
+            if may_open and environment.folder != self._origin:
                 icon = icons.icon("environment", environment.colour)
                 name = self._context.workspace.distinct_name(environment.folder)
                 box.addItem(icon, name, str(environment.folder))
@@ -108,6 +110,13 @@ class PromoteDialog(prompts.Dialog):
             return
         destination = host_path(self.to.currentData())
         self.reason.setVisible(self._context.workspace.environments[destination].is_protected)
+        try:
+            for folder in (self._origin, destination):
+                self._context.workspace.require_contact(folder)
+        except AdminError as error:
+            self._previewing.cancel()
+            self._show([], [], str(error))
+            return
 
         def work(cancel: threading.Event) -> tuple[Bundle, PromotionPreview]:
             def report(progress: CarryProgress) -> None:
@@ -118,6 +127,14 @@ class PromoteDialog(prompts.Dialog):
             return bundle, Promotions(host.environment(destination)).preview(bundle)
 
         self._previewing.run(work, self._show_preview, lambda error: self._show([], [], str(error)))
+
+    def _preview_if_missing(self) -> None:
+        """Tries again, as a server may be back. An earlier error was of the outage."""
+        if self._shown is not None or self._background.closed.is_set():
+            return
+        self._preview()
+        if self._previewing.is_running:
+            self.error.hide()
 
     def _show_progress(self, cancel: threading.Event, progress: CarryProgress) -> None:
         if not cancel.is_set():

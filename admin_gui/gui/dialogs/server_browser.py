@@ -240,19 +240,20 @@ class ServerBrowser(prompts.Dialog):
         for item in self.items.selected:
             if item.name == name and not self.folder.isModified():
                 return item
-        return calling.call_host(
+        return calling.call_on(
             self,
+            self._server,
             f"Asking {self._server}",
             lambda host: host.at(self._server).folders.look_up(name, folder),
-            threading.Event(),
         )
 
     def _make_folder(self) -> None:
         within = self.folder.text()
 
         def make(name: str) -> None:
-            made = calling.call_host(
+            made = calling.call_on(
                 self,
+                self._server,
                 "Making the folder",
                 lambda host: host.at(self._server).folders.make(within, name.strip()),
             )

@@ -9,19 +9,26 @@ from functools import partial
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
+from admin_gui.gui.app import calling
 from admin_gui.gui.app.background import wait_for
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.dialogs.server_browser import HOME, ServerBrowser, Wanted
 from admin_gui.gui.widgets import inputs, labels, layouts
-from admin_gui.model.connection import DEFAULT_PROGRAM
+from admin_gui.model.connection import DEFAULT_PROGRAM, ConnectionFailure, Unreachable
 from admin_gui.model.errors import Cancelled
 from admin_gui.model.folder_listing import ItemKind
 from admin_gui.model.hosts import Server, ServerPath, is_url
 from admin_gui.sdk.errors import AdminError
-from admin_gui.service import Host, Request
 from admin_gui.service.remote import connections
 
 _ADVICE = "It is reached with ssh, so your keys, your agent and your ssh config apply."
+#: With these, the login itself has worked.
+_FAILURES_OF_PROGRAM = (
+    ConnectionFailure.PROGRAM_MISSING,
+    ConnectionFailure.PROGRAM_FAILED,
+    ConnectionFailure.OTHER_VERSION,
+    ConnectionFailure.BAD_ANSWER,
+)
 
 
 class ServerDialog(prompts.Dialog):
@@ -38,6 +45,8 @@ class ServerDialog(prompts.Dialog):
         self._had_program = False
         #: The latest form in which each server was tried.
         self._tried: dict[Server, Server] = {}
+        #: Those of them whose latest login has worked.
+        self._logged_in: set[Server] = set()
         self.host = self.add_line("Host")
         self.host.setPlaceholderText("Its name, its address, or a Host of your ssh config")
         self.host.setCompleter(QCompleter(sorted({str(each.server) for each in listed}), self))
@@ -108,7 +117,14 @@ class ServerDialog(prompts.Dialog):
             program = DEFAULT_PROGRAM
         server = Server(self.host.text().strip(), self.account.text().strip(), port, program)
         self._tried[server] = server
-        reconnect(self, server)
+        self._logged_in.discard(server)
+        try:
+            reconnect(self, server)
+        except Unreachable as failure:
+            if failure.reason in _FAILURES_OF_PROGRAM:
+                self._logged_in.add(server)
+            raise
+        self._logged_in.add(server)
         return server
 
     def chosen_folder(self) -> tuple[ServerPath, bool]:
@@ -120,19 +136,24 @@ class ServerDialog(prompts.Dialog):
         if not self.folder.text().strip():
             self._browse(server)
         typed = self.folder.text().strip()
-        cancel = threading.Event()
-        folders = Host(Request(cancel=cancel)).at(server).folders
-        item = wait_for(self, f"Asking {server}", partial(folders.look_up, typed), cancel)
+        item = calling.call_on(
+            self, server, f"Asking {server}", lambda host: host.at(server).folders.look_up(typed)
+        )
         return ServerPath(server, item.path), item.kind is ItemKind.ENVIRONMENT
 
-    def reject(self) -> None:
-        """Ends the connections that it has tried, since a wrong program would outlast it."""
-        programs = {each.server: each.server.program or DEFAULT_PROGRAM for each in self.listed}
+    def end_other_connections(self, listed: Sequence[ServerPath]) -> list[Server]:
+        """Ends those that were tried and are not as listed, or a wrong program would stay in use.
+
+        Returns the servers among them that let the user log in.
+        """
+        programs = {each.server: each.server.program or DEFAULT_PROGRAM for each in listed}
+        ended = []
         for server in self._tried.values():
             is_as_listed = server in programs and server.program in ("", programs[server])
             if not is_as_listed:
                 wait_for(self, "Disconnecting", partial(connections.disconnect, server))
-        super().reject()
+                ended.append(server)
+        return [server for server in ended if server in self._logged_in]
 
     def _connect_and_browse(self) -> None:
         self._browse(self.connect_to_server())
@@ -147,9 +168,10 @@ class ServerDialog(prompts.Dialog):
 
     def _likely_folder(self, server: Server) -> str:
         """Returns an environment that the server's account knows and the user lacks, or home."""
-        cancel = threading.Event()
-        environments = Host(Request(cancel=cancel)).at(server).environments
-        for known in wait_for(self, f"Asking {server}", environments.listed, cancel):
+        known_there = calling.call_on(
+            self, server, f"Asking {server}", lambda host: host.at(server).environments.listed()
+        )
+        for known in known_there:
             if isinstance(known.folder, ServerPath) and known.folder not in self.listed:
                 return known.folder.text
         return HOME

@@ -107,6 +107,8 @@ class ComparePage(Page):
         self._sides = ("", "")
         self._workspace = workspace
         self._comparing = LatestJob(self.background)
+        #: Why the environment that it compares its own with cannot be read, if it cannot.
+        self._outage = ""
         self.title = "Compare"
         self.icon = icons.icon("compare")
         self.save_button = inputs.button("Save as CSV…", self._save)
@@ -125,6 +127,7 @@ class ComparePage(Page):
         self.right.show(other or folder)
         self._show_header(workspace.environments[folder])
         workspace.changed.connect(self._follow_other)
+        workspace.contacts_changed.connect(self._follow_contacts)
 
     def follow(self, environment: ListedEnvironment) -> None:
         """Compares again, since either side may have changed."""
@@ -152,6 +155,18 @@ class ComparePage(Page):
         if folder != self.folder and self.folder in self._workspace.environments:
             self.follow(self._workspace.environments[self.folder])
 
+    def _follow_contacts(self) -> None:
+        if self._outage != self._outage_of_other():
+            self._compare()
+
+    def _outage_of_other(self) -> str:
+        """Its own environment's is left out, since the bar above the tabs tells of that."""
+        for picker in (self.left, self.right):
+            outage = self._workspace.outage(picker.folder)
+            if outage and not self._workspace.outage(self.folder):
+                return f"{picker.environment.currentText()}: {outage.state}. {outage.reason}"
+        return ""
+
     def _compare(self) -> None:
         if not self.left.is_ready or not self.right.is_ready:
             return
@@ -168,6 +183,11 @@ class ComparePage(Page):
             return drift.with_expected_marked(found, snapshots[0], snapshots[1])
 
         self.save_button.setEnabled(False)
+        self._outage = self._outage_of_other()
+        if self._outage:
+            self._comparing.cancel()
+            self.tree.show_differences([], titles, self._outage)
+            return
         self._comparing.run(
             work,
             partial(self._show_differences, titles),

@@ -10,13 +10,14 @@ import msgspec
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QLayout, QStackedWidget
 
-from admin_gui.gui.app.background import Background, LatestJob, wait_for
+from admin_gui.gui.app import calling
+from admin_gui.gui.app.background import Background, LatestJob
 from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.empty_view import EmptyView
 from admin_gui.gui.widgets.record_tree import RecordTree
 from admin_gui.model.connection import Unreachable
-from admin_gui.model.hosts import HostPath
+from admin_gui.model.hosts import HostPath, server_of
 from admin_gui.model.set_aside import ItemKind, ItemState, RecordAtFault, SetAsideItem
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, decode_line
 from admin_gui.service import Host
@@ -90,7 +91,8 @@ class ItemDetails(QFrame):
 
     def send_now(self) -> None:
         """Returns once all that has been typed is kept."""
-        wait_for(self, "Keeping the mended line", self._send_unsent)
+        server = server_of(self._service.folder)
+        calling.call_on(self, server, "Keeping the mended line", lambda host: self._send_unsent())
 
     def send_later(self) -> None:
         """Keeps all that has been typed, also if the tab closes meanwhile."""

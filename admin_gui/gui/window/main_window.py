@@ -179,6 +179,10 @@ class MainWindow(QMainWindow):
         """Gives the keyboard to the tree."""
         self.tree.setFocus()
 
+    def move_edits(self, old: HostPath, new: HostPath) -> None:
+        """Takes an environment's unsaved edits along to its new address."""
+        self.session.move_edits(old, new)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         """Begins the idle steps, the first time."""
         if not self._is_painted:
@@ -187,7 +191,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Asks about unsaved edits, and then ends all that the window has under way."""
-        if not self.session.settle_edits():
+        if not self.session.may_close():
             event.ignore()
             return
         self._idle_steps.clear()

@@ -34,7 +34,6 @@ from admin_gui.gui.tree.view import EnvironmentTree
 from admin_gui.gui.views.panel import Views
 from admin_gui.gui.window.kept_drafts import KeptDrafts
 from admin_gui.model.hosts import HostPath, host_path
-from admin_gui.model.saved_settings import DraftState
 from admin_gui.sdk.errors import AdminError
 
 log = logging.getLogger(__name__)
@@ -107,7 +106,6 @@ class Session(QObject):
         self._context = context
         self._parts = parts
         self._drafts = KeptDrafts(context)
-        self._drafts_for_later: list[DraftState] = []
         self._layout = _remembered_layout()
         #: The remembered tabs of environments whose server has not answered yet.
         self._late_tabs: list[_Tab] = []
@@ -191,18 +189,23 @@ class Session(QObject):
         if not due and all(self._is_late(str(folder)) for folder in folders):
             return
         self._late_tabs = [tab for tab in self._late_tabs if tab not in due]
-        self._is_opening_late = True
-        try:
-            with self._keeping_place():
-                for tab in due:
-                    self._open(tab)
-                self._drafts.recover_waiting()
-        finally:
-            self._is_opening_late = False
+        with self._opening_late_now(), self._keeping_place():
+            for tab in due:
+                self._open(tab)
+            self._drafts.recover_waiting()
         selected = self._context.workspace.selected
         front = self._layout.tabs[self._layout.front : self._layout.front + 1]
         if selected and any(tab in due and tab.folder == str(selected.folder) for tab in front):
             self._turn_to_front_tab()
+
+    @contextlib.contextmanager
+    def _opening_late_now(self) -> Iterator[None]:
+        """Events are handled while an editor opens, and none of them may open it a second time."""
+        self._is_opening_late = True
+        try:
+            yield
+        finally:
+            self._is_opening_late = False
 
     @contextlib.contextmanager
     def _keeping_place(self) -> Iterator[None]:
@@ -289,13 +292,35 @@ class Session(QObject):
             return [tabs_height + views_height - views.unfolded_height, views.unfolded_height]
         return [tabs_height, views_height]
 
-    def settle_edits(self) -> bool:
+    def move_edits(self, old: HostPath, new: HostPath) -> None:
+        """Takes an environment's unsaved edits along to its new address."""
+        with self._opening_late_now():
+            self._drafts.move(old, new)
+
+    def may_close(self) -> bool:
+        """Asks about all that quitting would lose. Returns False if the window is to stay open."""
+        if self._is_closed:
+            return True
+        return self._agrees_not_to_be_told() and self._settle_edits()
+
+    def _agrees_not_to_be_told(self) -> bool:
+        unreported = self._context.workspace.unsettled.unreported
+        if not unreported:
+            return True
+        calls = "\n".join(unreported)
+        question = (
+            f"It is not yet known whether this was carried out:\n\n{calls}\n\n"
+            "If you quit now, look at the History there before you repeat it."
+        )
+        return bool(prompts.choose(self._context.tabs, "No answer yet", question, ["Quit"]))
+
+    def _settle_edits(self) -> bool:
         """Asks what is to become of unsaved edits on quitting. Returns False if it is to stay open.
 
         Those that cannot be saved now can be kept for the next window.
         """
         tabs = self._context.tabs
-        stranded = [each for each in tabs.editors() if self._context.workspace.outage(each.folder)]
+        stranded = [each for each in tabs.editors() if not each.can_be_saved]
         if not tabs.settle([page for page in tabs.pages() if page not in stranded], "quitting"):
             return False
         for editor in stranded:
@@ -304,13 +329,16 @@ class Session(QObject):
         if not unsaved:
             return True
         question = (
-            f"Your edits to {tabs.titles_of(unsaved)} cannot be saved while the server is "
-            "unreachable. Keep them for the next time that the window reaches it?"
+            f"Your edits to {tabs.titles_of(unsaved)} cannot be saved until the server "
+            "answers. Keep them for the next time that the window reaches it?"
         )
         answer = prompts.choose(tabs, "Unsaved edits", question, [_KEEP, "Discard"])
-        if answer == _KEEP:
-            self._drafts_for_later = [editor.draft.state() for editor in unsaved]
-        return answer is not None
+        if answer != _KEEP:
+            return answer is not None
+        with prompts.reporting(tabs, "Cannot keep your edits"):
+            self._drafts.leave([editor.draft.state() for editor in unsaved])
+            return True
+        return False
 
     def close(self) -> None:
         """Notes the layout a last time, once the edits are settled and before the tabs close."""
@@ -321,7 +349,7 @@ class Session(QObject):
         self._context.tabs.changed.disconnect(self._keep_soon)
         self._keeping.stop()
         self._remember_layout()
-        self._drafts.close(self._drafts_for_later)
+        self._drafts.close()
         remembered.flush()
 
 

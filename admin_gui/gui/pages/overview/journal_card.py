@@ -63,6 +63,12 @@ class JournalCard(Card):
         self._has_figures = False
         self._show_lines(["It cannot be read"], str(error))
 
+    def show_outage(self) -> None:
+        """Keeps the figures that it has. Without any, it must not pass for empty."""
+        if self._use is None:
+            self._has_figures = False
+            self._show_lines(["Not known"], _EXPLANATION)
+
     def _show_lines(self, lines: list[str], explanation: str) -> None:
         self.lines = lines
         self.setAccessibleDescription(". ".join(lines))

@@ -140,6 +140,8 @@ class OverviewPage(Page):
         if outage:
             self._show_unread("")
             self.header.subtitle.set(age(outage))
+            if overview.status.started:
+                self.flow.journal.show_outage()
             return
         self._start_button.setVisible(is_at_rest and bool(readings))
         self.header.subtitle.set(summary(overview, health.causes))
