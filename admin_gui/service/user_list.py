@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from admin_gui.environment import registry, server_list
 from admin_gui.environment.folder import CONTEXT
@@ -177,7 +177,8 @@ def _then(call: Callable[[], Made], remember: Callable[[Made], T]) -> T:
     try:
         made = call()
     except CallCutOff as cut_off:
-        cut_off.find_out = partial(_then, cut_off.find_out, remember)
+        find_out: Callable[[], Any] = cut_off.find_out
+        cut_off.find_out = lambda: _then(find_out, remember)
         raise
     return remember(made)
 
