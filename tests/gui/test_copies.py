@@ -48,6 +48,7 @@ def test_clone_lists_the_files_first(operator, site):
     operator.choose("Clone", call_off)
 
 
+@pytest.mark.local_service(reason="it adds a copy of a folder of this computer")
 def test_a_copied_folder_is_disabled_until_enable_all(operator, site, tmp_path):
     copy = Site(shutil.copytree(site.folder, tmp_path / "Copy"))
     operator.start(site.folder)

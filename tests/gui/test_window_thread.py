@@ -1,5 +1,7 @@
 """The window's thread never touches the disk, so a slow drive cannot freeze the window."""
 
+from msgspec.structs import replace
+
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.settings import draft_recovery
 from admin_gui.model.saved_settings import Assignments
@@ -17,6 +19,7 @@ def test_the_watch_sees_what_this_thread_reads(tmp_path):
 def test_the_main_story_touches_no_file_on_the_windows_thread(operator, tmp_path):
     demo = Site(lifecycle.create(tmp_path / "Demo", demo=True))
     lost = demo.draft("Dump", {"@description": "typed before the crash"}).state()
+    lost = replace(lost, folder=str(operator.path(demo.folder)))
     draft_recovery.keep("crashed", [lost])
     draft_recovery._locks.pop("crashed").close()
 
@@ -56,8 +59,7 @@ def test_the_outcome_of_a_call_is_shown_when_it_returns(operator, site):
     window = operator.start(site.folder)
     editor = operator.open("Audit")
     given = Assignments({"count": "3", "description": "New"})
-    window.context.call(
-        site.folder, "Saving", lambda service: service.settings.assign("Audit", given)
-    )
+    folder = operator.path(site.folder)
+    window.context.call(folder, "Saving", lambda service: service.settings.assign("Audit", given))
     assert window.context.view.entry("Audit").attribute("description") == "New"
     assert editor.form.input("count").text() == "3"

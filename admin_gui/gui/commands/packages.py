@@ -136,7 +136,7 @@ def _lacks_libraries(context: CommandContext) -> bool:
     return bool(_missing_libraries(context))
 
 
-@command("Install Missing &Libraries…", when=[conditions.is_readable, _lacks_libraries])
+@command("Install Mi&ssing Libraries…", when=[conditions.is_readable, _lacks_libraries])
 def install_missing(context: CommandContext) -> None:
     """Installs the libraries that the selected environment's problems or last Check ask for."""
     names = _missing_libraries(context)
