@@ -24,9 +24,9 @@ def waits(monkeypatch):
     folders = []
     catch_up = Workspace.catch_up
 
-    def noting(workspace, parent, folder=None):
+    def noting(workspace, parent, folder=None, listed_before=None):
         folders.append(folder)
-        catch_up(workspace, parent, folder)
+        catch_up(workspace, parent, folder, listed_before)
 
     monkeypatch.setattr(Workspace, "catch_up", noting)
     return folders
@@ -134,3 +134,12 @@ def test_the_first_steps_fit_a_narrow_window(operator, far):
     window.resize(900, 600)
     operator.until(lambda: window.width() == 900 and window.welcome.isVisible())
     operator.until(lambda: not window.welcome.horizontalScrollBar().maximum())
+
+
+def test_an_added_environment_is_read_though_the_list_told_of_it_first(operator, remote, site):
+    workspace = operator.start().workspace
+    remote.delay(0.3)
+    with workspace.showing_outcome(operator.window, None, "Adding"):
+        far = list_on(remote, site.folder, "Far")
+        operator.until(lambda: far in workspace.environments)
+    assert workspace.view(far).find("Audit")

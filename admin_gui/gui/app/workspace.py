@@ -241,6 +241,7 @@ class Workspace(QObject):
         self, parent: QWidget, folder: HostPath | None, doing: str
     ) -> Iterator[None]:
         """Shows what the block's call has changed. If its answer does not come, that is later."""
+        listed_before = set(self._names_on_servers)
         try:
             yield
         except UNSETTLED as call:
@@ -248,7 +249,7 @@ class Workspace(QObject):
         except BaseException:
             self.catch_up(parent, folder)
             raise
-        self.catch_up(parent, folder)
+        self.catch_up(parent, folder, listed_before)
 
     def wait_for_call(
         self,
@@ -287,16 +288,23 @@ class Workspace(QObject):
             self.catch_up(parent, folder)
         return outcome
 
-    def catch_up(self, parent: QWidget, folder: HostPath | None = None) -> None:
+    def catch_up(
+        self,
+        parent: QWidget,
+        folder: HostPath | None = None,
+        listed_before: set[HostPath] | None = None,
+    ) -> None:
         """Returns once all that has changed so far is shown, but for the settings' problems.
 
         It looks harder at one environment, by default the selected one. Of the servers, it waits
-        only for that one's, and for those of which the list has just got an environment.
+        only for that one's, and for those of which the list has got an environment that is not
+        among `listed_before`. By default those are the ones that the window has now.
         """
         folder = folder or self._shown_folder
-        known = set(self._names_on_servers)
+        if listed_before is None:
+            listed_before = set(self._names_on_servers)
         self._wait_for_answer(parent, self._subscriptions.ask(None, folder), None)
-        awaited = self._names_on_servers.keys() - known
+        awaited = self._names_on_servers.keys() - listed_before
         if folder in self._names_on_servers and self.outage(folder) is None:
             awaited.add(folder)
         for server in set(map(server_of, awaited)):
