@@ -70,9 +70,22 @@ def _keep_out_of_git(path: Path) -> None:
         file.write("*\n")
 
 
+def holds_environment(folder: Path) -> bool:
+    """Tells whether a folder has a context.xml. Raises `AdminError` if that cannot be told."""
+    try:
+        os.lstat(folder / CONTEXT)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return False
+    except OSError as error:
+        raise AdminError(
+            f"Cannot read {folder}: {error.strerror}. Use an account that may."
+        ) from None
+    return True
+
+
 def read_document(folder: Path) -> Document:
     """Reads an environment's context.xml. Raises `AdminError`."""
-    if not os.path.lexists(folder / CONTEXT):
+    if not holds_environment(folder):
         raise AdminError(f"{folder} is not an environment: it has no {CONTEXT}.")
     return Document(xml_file.read_bytes(folder / CONTEXT), folder / CONTEXT)
 

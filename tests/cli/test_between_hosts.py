@@ -1,6 +1,7 @@
 """Compare and Promote between any two hosts."""
 
 import json
+import sys
 
 import msgspec
 import pytest
@@ -192,6 +193,13 @@ def test_a_bundle_cannot_have_its_table_written_beside_a_package_of_the_users(
     with pytest.raises(AdminError, match="is no file or folder"):
         destination.promote(bundle, [], destination.preview(bundle).token)
     assert list(own.parent.glob("*.properties")) == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there a name can be any bytes")
+def test_a_package_whose_path_is_no_text_is_named(admin, site, production, remote, tmp_path):
+    moved = site.folder.rename(tmp_path / "K\udcf6ln")
+    refusal = admin("promote", remote.url(moved), production.folder, "Audit", status=1).stderr
+    assert "is not UTF-8" in refusal
 
 
 def promoted_versions(admin, production):

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from admin_gui.model.connection import ConnectionFailure, Unreachable
 from admin_gui.model.login_prompt import PromptKind
+from admin_gui.service import Host
 from admin_gui.service.askpass import login
 from admin_gui.service.remote import connections
 from tests.adapter.older import released_archive
@@ -157,6 +158,13 @@ def test_a_folder_that_the_account_cannot_read_is_not_called_missing(sshd, lapto
     assert "Permission denied" in refusal
     assert "Production" in refusal
     assert "context.xml" in laptop(*connect, sshd.url("."), status=1).stderr
+
+
+def test_a_folder_that_is_closed_later_is_not_called_missing(sshd):
+    sshd.admin("init", "Production")
+    (sshd.home / "Production").chmod(0)
+    [problem] = Host().environment(sshd.path("Production")).settings.problems()
+    assert "Permission denied" in problem.message
 
 
 def test_a_login_script_that_prints_does_no_harm(sshd, laptop):

@@ -56,7 +56,13 @@ def _packed(snapshot: Snapshot, package: Package) -> BundledPackage:
 
 def put_packages_apart(bundle: Bundle, path: Path) -> Bundle:
     """Writes a bundle's packages to a file, and returns the rest of it."""
-    write_file(path, msgspec.msgpack.encode(bundle.packages), private=True)
+    try:
+        content = msgspec.msgpack.encode(bundle.packages)
+    except UnicodeEncodeError as error:
+        raise AdminError(
+            f"The path {error.object!r} is not UTF-8, so it cannot leave the server. Rename it."
+        ) from None
+    write_file(path, content, private=True)
     return msgspec.structs.replace(bundle, packages=[])
 
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 
 from admin_gui.actions import system_files
 from admin_gui.actions.packages import scaffolding
-from admin_gui.environment.folder import CONTEXT
+from admin_gui.environment.folder import holds_environment
 from admin_gui.model.entries import Kind
 from admin_gui.model.hosts import HostPath, local_path
 from admin_gui.model.packages import Package
 from admin_gui.model.registration import NewPackage
 from admin_gui.packages.scan import catalog
-from admin_gui.sdk.errors import AdminError
 from admin_gui.service.marks import local_only, reads
 from admin_gui.service.request import HostCalls
 
@@ -35,14 +33,8 @@ class SystemCalls(HostCalls):
     def environment_at(self, path: HostPath) -> HostPath | None:
         """Returns the real path of a folder that holds an environment, and None for any other."""
         folder = local_path(path)
-        try:
-            os.lstat(folder / CONTEXT)
-        except (FileNotFoundError, NotADirectoryError):
+        if not holds_environment(folder):
             return None
-        except OSError as error:
-            raise AdminError(
-                f"Cannot read {folder}: {error.strerror}. Use an account that may."
-            ) from None
         return folder.resolve()
 
     @local_only
