@@ -2,6 +2,9 @@
 
 import json
 
+from PySide6.QtCore import QSize
+
+from admin_gui.gui.theme import icons
 from admin_gui.gui.views import monitor_view
 from admin_gui.gui.widgets.record_tree import RecordTree
 from admin_gui.gui.widgets.row_table import RowTable
@@ -60,3 +63,8 @@ def test_the_label_of_a_promotions_destination_is_level_with_it(operator, opened
     operator.until(lambda: site.folder in operator.window.workspace.environments)
     operator.until(lambda: operator.window.workspace.environments[site.folder].view)
     operator.choose("Promote", measure)
+
+
+def test_an_icon_without_room_makes_qt_warn_of_nothing(qapp, qtlog):
+    assert icons.icon("settings").pixmap(QSize(0, 16)).isNull()
+    assert qtlog.records == []

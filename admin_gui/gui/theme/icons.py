@@ -64,6 +64,8 @@ class _ThemedIconEngine(QIconEngine):
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
         """Returns the icon on a transparent ground."""
+        if size.isEmpty():  # as for a tab that is almost scrolled out of sight
+            return QPixmap()
         pixmap = _transparent_pixmap(size)
         with QPainter(pixmap) as painter:
             self.paint(painter, QRect(QPoint(), size), mode, state)
