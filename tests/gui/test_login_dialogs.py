@@ -36,7 +36,7 @@ def test_a_password_is_typed_unseen_and_a_wrong_one_is_said_to_be_so(operator):
 
 def test_a_host_key_is_trusted_by_its_button(operator):
     def trust(dialog):
-        assert "SHA256:abc" in dialog.words.text()
+        assert "SHA256:abc." in dialog.words.text().splitlines()
         operator.press("Trust This Key", dialog)
 
     operator.expect(trust)

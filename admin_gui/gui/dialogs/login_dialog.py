@@ -53,7 +53,9 @@ class LoginDialog(prompts.Dialog):
         title = wording.title.format(prompt.server_name)
         super().__init__(parent, title, wording.verb, wording.advice)
         self.setMinimumWidth(_WIDTH)
-        self.words = labels.label(text.shortened(prompt.wording, _LONGEST_PROMPT), wrap=True)
+        # On a line of its own, a fingerprint is not wrapped at one of its slashes.
+        words = prompt.wording.replace(" SHA256:", "\nSHA256:")
+        self.words = labels.label(text.shortened(words, _LONGEST_PROMPT), wrap=True)
         self.words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         box = layouts.bordered(layouts.row(self.words, margins=style.MEDIUM))
         self.body.insertWidget(0, box)
