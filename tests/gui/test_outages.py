@@ -3,8 +3,8 @@
 from functools import partial
 
 import pytest
-from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QPushButton
+from PySide6.QtGui import QAction, QImage
+from PySide6.QtWidgets import QAbstractButton, QApplication, QPushButton
 
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import steering
@@ -122,7 +122,8 @@ def test_an_outage_is_told_everywhere_with_the_time_of_what_is_shown(operator, r
     operator.choose("All Environments")
     [row] = window.tabs.currentWidget().listing.texts()
     assert row[:5] == ["Live on prod.invalid", "Unreachable", "", "", ""]
-    assert row[5].startswith("Shown as it was ")
+    assert "prod.invalid" in row[5].partition("Shown as it was ")[0]
+    assert "Shown as it was " in row[5]
     operator.choose("Problems")
     assert window.views.view("Problems").texts()[0][:3] == ["Error", row[0], "Server"]
 
@@ -449,3 +450,36 @@ def test_compare_shows_nothing_old_of_an_unreachable_side(operator, remote, site
     assert not cells(operator, tree)
     come_back(operator, remote, "Production")
     operator.until(lambda: cells(operator, tree))
+
+
+@pytest.mark.parametrize(
+    ("command", "text"),
+    [("Contents", "Start It"), ("History", "Restore…"), ("Kept Records", "Change the Limit")],
+)
+def test_a_page_offers_nothing_that_needs_the_server(operator, remote, site, far, command, text):
+    site.add("Warehouse", {"url": "sqlite:///out.db"}, "Database")
+    operator.start(far)
+    operator.select("Warehouse")
+    operator.choose(command)
+    buttons = operator.window.tabs.currentWidget().findChildren(QAbstractButton)
+
+    def is_offered():
+        return any(each.text() == text and each.isEnabled() for each in buttons)
+
+    operator.until(is_offered)
+    go_down(operator, remote)
+    assert not is_offered()
+    come_back(operator, remote)
+    operator.until(is_offered)
+
+
+def test_saving_events_need_not_be_waited_for(operator, remote, running, cancelling, tmp_path):
+    operator.choose("Events and Records")
+    page = operator.window.tabs.currentWidget()
+    operator.until(lambda: page.listing.rows)
+    [as_csv] = [each for each in page.findChildren(QAction) if each.text() == "As CSV…"]
+    remote.hang()
+    operator.expect(operator.picking(tmp_path / "saved.csv"))
+    with cancelling("Saving"):
+        as_csv.trigger()
+    assert not list(tmp_path.glob("saved.*"))

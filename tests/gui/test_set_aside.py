@@ -6,7 +6,9 @@ from admin_gui.gui.pages.set_aside_page import SetAsidePage
 from tests.adapter import conftest as adapter_fixtures
 from tests.adapter.lines import commit, insert
 from tests.adapter.set_aside import steps
+from tests.gui.far_sites import list_on
 from tests.gui.test_health import row_of
+from tests.gui.test_outages import come_back, go_down
 
 bare_plant = adapter_fixtures.bare_plant
 plant = adapter_fixtures.plant
@@ -52,3 +54,27 @@ def test_a_transaction_is_shown_with_its_record_discarded_and_accepted(operator,
     operator.until(page.accept.isVisible)
     operator.press("Accept the Difference", page.details, "Accept the Difference")
     operator.until(lambda: page.header.subtitle.text == "All is settled")
+
+
+def test_a_line_that_is_mended_during_an_outage_is_not_lost(operator, remote, plant):
+    plant.target()
+    plant.feed(insert(1, "a"), insert(2, "a", op="insrt"), commit("a"))
+    plant.run(status=1)
+    steps.set_aside(plant, "In")
+    plant.start()
+    operator.start(list_on(remote, plant.folder, "Test"))
+    operator.choose("What Is Set Aside")
+    page = operator.window.tabs.currentWidget()
+    operator.until(lambda: '"insrt" is unknown' in page.details.verdict.text)
+    go_down(operator, remote)
+    assert not page.resend.isEnabled()
+    page.details.line.setPlainText("mended")
+    for command in ("Close", "Quit"):
+        operator.choose(command, "Cancel")
+        assert "has not reached the server" in operator.messages[-1]
+    come_back(operator, remote)
+    operator.until(lambda: not page.has_unsent_text)
+    operator.choose("Close")
+    operator.choose("What Is Set Aside")
+    line = operator.window.tabs.currentWidget().details.line
+    operator.until(lambda: line.toPlainText() == "mended")

@@ -21,10 +21,10 @@ def age(outage: Contact) -> str:
 
 
 def outage_text(server: Server, outage: Contact) -> str:
-    """Returns how old what is shown is, and why."""
+    """Returns why a server is unreachable, and how old what is shown is."""
     if outage.state == ContactState.CONNECTING:
         return f"Connecting to {server}…"
-    return f"{age(outage)} {outage.reason}".strip()
+    return f"{outage.reason} {age(outage)}".strip()
 
 
 def clock_text(server: Server, contact: Contact) -> str:

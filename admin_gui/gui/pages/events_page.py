@@ -9,7 +9,6 @@ from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QShortcut, QShowEvent
 from PySide6.QtWidgets import QApplication, QCheckBox, QMenu, QToolButton, QWidget
 
-from admin_gui.gui.app.background import wait_for
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.dialogs.file_picker import FilePicker
@@ -274,7 +273,9 @@ class EventsPage(Page):
         saver = HitSaver(self.folder, self.findings.typed, cancel)
         save = saver.save_csv if picker is _CSV else saver.save_json_lines
         with prompts.reporting(self, "Save Events and Records"):
-            wait_for(self, f"Saving {path.name}", lambda: save(path), cancel)
+            self._context.workspace.wait_for_call(
+                self, self.folder, f"Saving {path.name}", lambda host: save(path), cancel
+            )
             if not cancel.is_set():
                 self._context.say(f"Saved {counted(saver.count, 'row')} in {path}.")
 

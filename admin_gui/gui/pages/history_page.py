@@ -105,6 +105,7 @@ class HistoryPage(Page):
         self.listing.current_changed.connect(self._show_version)
         self.subject.currentIndexChanged.connect(self._show_rows)
         context.activity.changed.connect(self._read_if_shown)
+        context.activity.changed.connect(self._enable_restoring)
         self.aspect.currentIndexChanged.connect(self._show_version)
         self._show_version()
         self.follow(context.workspace.environments[folder])
@@ -188,10 +189,15 @@ class HistoryPage(Page):
         self._take_items([])
         self.listing.empty.say("The history cannot be read", str(error))
 
+    def _enable_restoring(self) -> None:
+        is_reachable = self._context.workspace.outage(self.folder) is None
+        is_version = isinstance(self.listing.current, SavedVersion)
+        self.restore_button.setEnabled(is_reachable and is_version)
+
     def _show_version(self) -> None:
         version = self.listing.current
         aspect = list(_Aspect)[self.aspect.currentIndex()]
-        self.restore_button.setEnabled(isinstance(version, SavedVersion))
+        self._enable_restoring()
         self.aspect.setEnabled(not isinstance(version, Operation))
         self._details.setVisible(version is not None)
         if isinstance(version, Operation):

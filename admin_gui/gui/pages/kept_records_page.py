@@ -55,7 +55,8 @@ class KeptRecordsPage(Page):
         self._summary_read = RepeatedRead(
             self.background, partial(_read_summary, folder), self._show, self._show_error
         )
-        self.header = Header(inputs.tool_button("Change the Limit", "settings", self._edit_limit))
+        limit_button = inputs.tool_button("Change the Limit", "settings", self._edit_limit)
+        self.header = Header(limit_button)
         self.headline = Headline()
         self.headline.say("waiting", "muted", "Reading…", "")
         self.notice = NoticeBar()
@@ -64,6 +65,7 @@ class KeptRecordsPage(Page):
         parts = (self.header, self.headline, self.notice, self.listing)
         self.setLayout(layouts.column(*parts, gap=0, grow=self.listing))
         self.setFocusProxy(self.listing)
+        self.buttons_needing_host = [limit_button, self.notice]
         context.activity.changed.connect(self._read)
         context.activity.counted.connect(self._read_soon)
         self.follow(context.workspace.environments[folder])

@@ -100,6 +100,8 @@ class Page(QWidget):
         self.icon = QIcon()
         #: For work whose result nobody wants once the tab is closed.
         self.background = Background(self)
+        #: Those that can do nothing during an outage, and are disabled meanwhile.
+        self.buttons_needing_host: list[QWidget] = []
 
     @property
     def is_of_one_environment(self) -> bool:
@@ -109,6 +111,11 @@ class Page(QWidget):
     @property
     def is_dirty(self) -> bool:
         """Whether it has unsaved edits."""
+        return False
+
+    @property
+    def has_unsent_text(self) -> bool:
+        """Whether it has text that is saved as it is typed, and has not reached its host yet."""
         return False
 
     @property
@@ -123,6 +130,8 @@ class Page(QWidget):
     def show_outdated(self, is_outdated: bool) -> None:
         """Marks what it shows as no longer known to be true, or takes that back."""
         grey_out(self, is_outdated)
+        for button in self.buttons_needing_host:
+            button.setDisabled(is_outdated)
 
     def focus(self) -> None:
         """Takes the keyboard, as its tab is opened."""

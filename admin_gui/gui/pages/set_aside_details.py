@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QLayout, QStackedWidget
 
 from admin_gui.gui.app import calling
-from admin_gui.gui.app.background import Background, LatestJob
+from admin_gui.gui.app.background import Background, LatestJob, unless_unreachable
 from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.empty_view import EmptyView
@@ -19,6 +19,7 @@ from admin_gui.gui.widgets.record_tree import RecordTree
 from admin_gui.model.connection import Unreachable
 from admin_gui.model.hosts import HostPath, server_of
 from admin_gui.model.set_aside import ItemKind, ItemState, RecordAtFault, SetAsideItem
+from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, decode_line
 from admin_gui.service import Host
 
@@ -49,8 +50,10 @@ class ItemDetails(QFrame):
         self._background = background
         self._reading_job = LatestJob(background)
         self._item: SetAsideItem | None = None
-        #: By item, the mended text that is yet to be sent.
-        self._unsent: dict[int, str] = {}
+        #: By item, the mended text. Only the window's thread writes it.
+        self._typed: dict[int, str] = {}
+        #: By item, the mended text that its host has got. Only `_send` writes it.
+        self._sent: dict[int, str] = {}
         self._sending = threading.Lock()
         self._typing_pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self.heading = labels.ElidedLabel(bold=True)
@@ -71,6 +74,11 @@ class ItemDetails(QFrame):
 
         self.line.textChanged.connect(self._note_typing)
         self._typing_pause.timeout.connect(self._check_typed)
+
+    @property
+    def has_unsent_text(self) -> bool:
+        """Whether something was typed that its host has not got."""
+        return self._typed != self._sent
 
     def show_item(self, item: SetAsideItem) -> None:
         """Shows an item. What the operator is typing into the same one stays."""
@@ -96,7 +104,7 @@ class ItemDetails(QFrame):
 
     def send_later(self) -> None:
         """Keeps all that has been typed, also if the tab closes meanwhile."""
-        self._background.run(self._send_unsent)
+        self._background.run(self._send_unsent, failed=unless_unreachable())
 
     def _read(self, show: Callable[[RecordAtFault], object]) -> None:
         assert self._item
@@ -160,7 +168,7 @@ class ItemDetails(QFrame):
 
     def _note_typing(self) -> None:
         if self._item and not self.line.isReadOnly():
-            self._unsent[self._item.id] = self.line.toPlainText()
+            self._typed[self._item.id] = self.line.toPlainText()
             self._typing_pause.start()
 
     def _check_typed(self) -> None:
@@ -170,10 +178,17 @@ class ItemDetails(QFrame):
     def _send_unsent(self) -> None:
         """Runs on other threads, one at a time, so that an older text never follows a newer."""
         with self._sending:
-            while self._unsent:
-                item_id, typed = self._unsent.popitem()
-                try:
-                    self._service.set_aside.mend(item_id, typed.encode(errors="replace"))
-                except Unreachable:
-                    self._unsent.setdefault(item_id, typed)
-                    raise
+            for item_id, typed in self._typed.copy().items():
+                if typed != self._sent.get(item_id):
+                    self._send(item_id, typed)
+
+    def _send(self, item_id: int, typed: str) -> None:
+        self._sent.pop(item_id, None)  # after a cut, it is not known which text the host has
+        try:
+            self._service.set_aside.mend(item_id, typed.encode(errors="replace"))
+        except Unreachable:
+            raise
+        except AdminError:
+            self._sent[item_id] = typed  # it would only be refused again
+            raise
+        self._sent[item_id] = typed

@@ -59,12 +59,25 @@ class SetAsidePage(Page):
         buttons = layouts.row(self.resend, self.discard, self.accept)
         self.details = ItemDetails(folder, self.background, buttons)
         self._lay_out()
+        self.buttons_needing_host = [
+            self.resend_all,
+            self.discard_all,
+            self.accept_all,
+            self.resend,
+            self.discard,
+            self.accept,
+        ]
 
         self.listing.current_changed.connect(self._show_item)
         context.workspace.run_states_changed.connect(self._follow_marks)
         context.workspace.figures_changed.connect(self._follow_marks)
         self._show_item()
         self.follow(context.workspace.environments[folder])
+
+    @property
+    def has_unsent_text(self) -> bool:
+        """Whether a mended line has not reached its host yet."""
+        return self.details.has_unsent_text
 
     def follow(self, environment: ListedEnvironment) -> None:
         """Reads the list again."""

@@ -301,6 +301,9 @@ class Session(QObject):
         """Asks about all that quitting would lose. Returns False if the window is to stay open."""
         if self._is_closed:
             return True
+        tabs = self._context.tabs
+        if not tabs.agrees_to_lose_unsent(tabs.pages()):
+            return False
         return self._agrees_not_to_be_told() and self._settle_edits()
 
     def _agrees_not_to_be_told(self) -> bool:

@@ -272,6 +272,19 @@ class Tabs(QTabWidget):
             return self.save(unsaved)
         return answer is not None
 
+    def agrees_to_lose_unsent(self, pages: Iterable[Page]) -> bool:
+        """Asks about text that an outage keeps from being saved. False if the user cancels."""
+        for page in pages:
+            if page.has_unsent_text and self._workspace.outage(page.folder):
+                name = self._workspace.distinct_name(page.folder)
+                question = (
+                    f"What you have typed in {page.title} [{name}] has not reached the server. "
+                    "If the tab stays open, it is saved once the server is back."
+                )
+                if not prompts.choose(self, "Unsaved edits", question, ["Discard"], risky=True):
+                    return False
+        return True
+
     def titles_of(self, editors: Iterable[Editor]) -> str:
         """Returns the titles of editors, each with its environment."""
         titles = []
@@ -284,7 +297,7 @@ class Tabs(QTabWidget):
 
     def close_pages(self, pages: list[Page]) -> bool:
         """Closes pages once their edits are settled, and returns whether it did."""
-        if not self.settle(pages, "closing"):
+        if not self.agrees_to_lose_unsent(pages) or not self.settle(pages, "closing"):
             return False
         # Each would come to the front in turn, and only the one that stays there counts.
         with self.keeping_selection():

@@ -71,6 +71,11 @@ class ContentsPage(Page):
         parts = (self.header, self.headline, self.remarks, self._splitter)
         self.setLayout(layouts.column(*parts, gap=0, grow=self._splitter))
         self.setFocusProxy(self.main_button)
+        self.buttons_needing_host = [
+            self.main_button,
+            *self._buttons.values(),
+            *self.selection_bar.buttons.values(),
+        ]
 
         context.activity.wants_figures = True
         context.activity.changed.connect(self._refresh)
