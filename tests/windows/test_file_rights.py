@@ -37,6 +37,11 @@ def test_the_key_the_secrets_and_the_state_are_the_owners_alone(site):
     assert accounts_allowed(site.context) != own
 
 
+def test_a_backup_is_its_owners_alone(admin, site, tmp_path):
+    admin("backup", site.folder, tmp_path / "backup.zip")
+    assert accounts_allowed(tmp_path / "backup.zip") == {access_lists._own_account()}
+
+
 def test_a_save_keeps_the_access_list(site):
     access_lists.write(site.context, access_lists.for_private_file())
     site.save({"text": "new"})

@@ -70,7 +70,7 @@ def test_the_demo_goes_from_init_to_stop(demo):
 
 
 def is_moved(folder):
-    with contextlib.suppress(PermissionError):
+    with contextlib.suppress(PermissionError, FileNotFoundError):
         folder.rename(folder.with_name("Moved"))
     return not folder.exists()
 

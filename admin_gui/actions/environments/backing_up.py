@@ -23,7 +23,7 @@ from admin_gui.adapter.journal import state_copy
 from admin_gui.adapter.journal.store import journal_path
 from admin_gui.adapter.records import breaks
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment import registry
+from admin_gui.environment import file_rights, registry
 from admin_gui.environment.files import locked, stamp
 from admin_gui.environment.folder import CONTEXT, HISTORY, LOCK, LOGS, OWN_FILES, SECRETS, STATE
 from admin_gui.environment.history import History
@@ -148,7 +148,9 @@ class _Archive(contextlib.AbstractContextManager["_Archive"]):
         self._scratch = scratch
         self._cancel = cancel
         self.path = scratch / "archive.zip"
-        self.path.touch(0o600)
+        # On Windows a temporary folder may have the rights of the one around it.
+        file_rights.make_private(scratch)
+        os.close(file_rights.create(self.path, like=self.path, is_private=True))
         self._zip = zipfile.ZipFile(
             self.path, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
         )
