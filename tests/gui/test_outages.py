@@ -14,6 +14,7 @@ from admin_gui.gui.app import unsettled_calls
 from admin_gui.gui.dialogs.progress_dialog import ProgressDialog
 from admin_gui.gui.theme import style
 from admin_gui.model.connection import ConnectionFailure
+from tests.actions.settings import asked_types
 from tests.fixtures import Site, agreeing
 from tests.gui.far_sites import SAVE, list_on
 from tests.gui.test_versions import cells
@@ -483,3 +484,14 @@ def test_saving_events_need_not_be_waited_for(operator, remote, running, cancell
     with cancelling("Saving"):
         as_csv.trigger()
     assert not list(tmp_path.glob("saved.*"))
+
+
+def test_what_was_typed_during_an_outage_is_checked_after_it(operator, remote, tmp_path):
+    shop = asked_types.set_up(Site(lifecycle.create(tmp_path / "Shop")))
+    operator.start(list_on(remote, shop.folder, "Shop"))
+    editor = operator.open("Range")
+    go_down(operator, remote, "Shop")
+    operator.type("Low", "10")
+    operator.until(lambda: not editor.rules.is_waiting)
+    come_back(operator, remote, "Shop")
+    operator.until(lambda: "high" in editor.draft.broken_rules)

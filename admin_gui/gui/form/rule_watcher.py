@@ -100,7 +100,8 @@ class RuleWatcher(QObject):
 
     def _note_failure(self, error: Exception) -> None:
         if isinstance(error, Unreachable):
-            self._basis = None  # asked again once its server tells of the settings
+            # It is asked again once its server tells of the settings.
+            self._bases = [None] * len(self._drafts)
         # The entry is gone or its environment cannot be read, which the editor says by itself.
         log.info("The rules of %s were not checked: %s", self._waiting[0].entry.name, error)
         self._take_answer({})
