@@ -319,10 +319,11 @@ def test_a_servers_capture_is_inspected_with_an_fdt_of_this_computer(operator, c
         menu.close()
         menu.actions()[1].trigger()
 
+    # First, since a later edit could cancel the upload, which would then be made again.
+    operator.type("Format buffer", staff.BUFFER)
     operator.expect(operator.picking(staff.FDT))
     QTimer.singleShot(0, take_this_computer)
     page.form.fdt.pick()
-    operator.type("Format buffer", staff.BUFFER)
     operator.until(lambda: "no layout" not in verdict_of(operator, page, "7 records"))
     assert remote.calls.count("staging.append") == 1
 
