@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from admin_gui.cli import arguments, differences
-from admin_gui.cli.calling import call, call_host
+from admin_gui.cli.calling import call
 from admin_gui.cli.load_hints import print_needed_loads
 from admin_gui.model import audit, comparison, drift
 from admin_gui.model.differences import EXPECTED_HEADING, Difference
@@ -14,7 +14,6 @@ from admin_gui.model.naming import written_key
 from admin_gui.model.operations import Operation
 from admin_gui.model.versions import SavedVersion, SettingsSnapshot
 from admin_gui.sdk.errors import AdminError
-from admin_gui.service.user_list import UserList
 
 
 @click.command("diff")
@@ -102,12 +101,12 @@ def _titled_snapshot(argument: str) -> tuple[str, SettingsSnapshot]:
 def _folder_and_version(argument: str) -> tuple[HostPath, int | None]:
     """A folder's own name may end in @ and a number, so the whole argument is tried first."""
     try:
-        return call_host(lambda host: UserList(host).locate(argument)), None
+        return arguments.locate(argument), None
     except AdminError:
         folder_or_name, at_sign, number = argument.rpartition("@")
         if not at_sign or not number.isdecimal():
             raise
-    return call_host(lambda host: UserList(host).locate(folder_or_name)), int(number)
+    return arguments.locate(folder_or_name), int(number)
 
 
 def _as_json(difference: Difference) -> dict[str, object]:

@@ -13,7 +13,7 @@ from admin_gui.service.user_list import UserList
 
 
 @click.command("open")
-@click.argument("folder", metavar="[DIR]", type=arguments.ENVIRONMENT, required=False)
+@click.argument("folder", metavar="[DIR]", type=arguments.ENVIRONMENT_OF_WINDOW, required=False)
 @arguments.debug
 @click.pass_context
 def open_window(

@@ -4,9 +4,11 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from admin_gui.cli import arguments
 from admin_gui.environment import registry, server_list
 from admin_gui.model.connection import ConnectionFailure
 from admin_gui.model.hosts import Server, ServerPath
@@ -112,6 +114,32 @@ def test_the_list_is_read_and_shortened_without_the_server(admin, remote, live):
     assert "not in your list" in admin("forget", live, status=1).stderr
 
 
+@pytest.mark.parametrize("command", ["stop", "log", "history", "list-aside", "replace-key"])
+def test_a_listed_folder_that_has_gone_does_not_pass_for_a_quiet_one(admin, live, command):
+    admin("connect", live)
+    folder = Path(ServerPath.from_url(live).text)
+    folder.rename(folder.with_name("Moved"))
+    for named in ("Live", live):
+        assert f"{live}, where there is no environment" in admin(command, named, status=1).stderr
+    assert not folder.exists()
+    admin("forget", "Live")
+
+
+def test_the_window_is_given_a_listed_folder_without_its_server(admin, remote, live):
+    admin("connect", live)
+    remote.calls.clear()
+    assert str(arguments.ENVIRONMENT_OF_WINDOW.convert("Live", None, None)) == live
+    assert remote.calls == []
+
+
+def test_a_copy_in_the_working_folder_is_not_taken_for_the_servers(admin, live, empty_folder):
+    admin("connect", live)
+    shutil.copytree(ServerPath.from_url(live).text, empty_folder / "Live")
+    assert live in admin("stop", "Live", status=1).stderr
+    assert live in admin("diff", "Live", live, status=1).stderr
+    admin("diff", "./Live", live)
+
+
 def test_the_program_is_remembered_for_every_folder_of_its_server(admin, remote, live, tmp_path):
     program = tmp_path / "our tools" / "admin"
     program.parent.mkdir()
@@ -149,6 +177,11 @@ def test_a_damaged_list_of_servers_is_named_and_not_overwritten(admin, live):
     before = server_list.path().read_bytes()
     assert str(server_list.path()) in admin("connect", live, status=1).stderr
     assert server_list.path().read_bytes() == before
+
+
+def test_a_damaged_list_of_servers_leaves_a_local_folder_within_reach(admin, remote, site):
+    server_list.path().write_text("{")
+    assert name_of(admin, site.folder) == "Test"
 
 
 @pytest.mark.parametrize(

@@ -49,10 +49,10 @@ from admin_gui.model.status import (
 from admin_gui.model.steering import RetryChoice, RetrySettings
 from admin_gui.sdk.errors import AdminError
 
-#: How long the system may take to end a process that has been killed.
 if sys.platform == "win32":
     from admin_gui.actions.running import windows_stop
 
+#: How long the system may take to end a process that has been killed.
 _KILL_SECONDS = 10
 
 
