@@ -24,6 +24,8 @@ class FieldArrival(msgspec.Struct, array_like=True):
     is_declared: bool
     #: Whether it was the file's first event from some origin, or by some subscription.
     is_of_new_place: bool
+    #: Whether all targets had it before its names were learnt, as under version 1.
+    was_delivered: bool = False
 
     def lacks(self, path: str) -> bool:
         """Tells whether it was without a field. An empty group tells nothing of its members."""

@@ -14,8 +14,10 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.gui.pages.contents.contents_page import ContentsPage
 from admin_gui.gui.pages.events_page import EventsPage
 from admin_gui.gui.pages.page import PageKind
+from admin_gui.model.standard_settings import MASK_KEY
 from tests.adapter.conftest import bare_plant, plant, recorder_scans  # noqa: F401
 from tests.adapter.lines import create, insert, inserts
+from tests.adapter.set_aside import steps
 from tests.gui.disk_watch import DiskWatch
 
 
@@ -220,6 +222,21 @@ def test_saving_another_destination_asks_and_is_not_green_until_answered(operato
     operator.press("Start It", page)
     operator.until(lambda: not window.activity.busy and row_of(operator, "Copy")[0] == "Active")
     wait_for_headline(operator, page, "Not verified yet")
+
+
+def test_saving_the_environment_asks_about_a_mirror_that_needs_a_load_by_it(operator, plant, admin):
+    admin("make-mask-key", plant.folder)
+    mapping = [{"file": "EMP", "field": "NAME", "as": "mask"}]
+    steps.add_database(plant, **{"@mapping": mapping})
+    plant.feed(*initial_state("EMP", 8))
+    plant.run()
+    window = operator.start(plant.folder)
+    editor = window.tabs.edit(operator.path(plant.folder), "")
+    operator.type(MASK_KEY.label, "another key, of more than thirty-two characters")
+    operator.choose("Save", "Reload Now")
+    assert "8 records" in operator.messages[-1]
+    assert not editor.is_dirty
+    plant.run()
 
 
 def test_a_file_is_not_called_equal_once_the_destination_has_changed(operator, shelved, admin):

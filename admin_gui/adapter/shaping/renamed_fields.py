@@ -26,7 +26,7 @@ def possible_renaming(
         hidden = [path for path in arrival.new_paths if is_hidden(path)]
         shown = [path for path in arrival.new_paths if path not in hidden]
         doubtful = [path for path in shown if not is_confirmed(path)]
-        if doubtful and not arrival.is_of_new_place:
+        if doubtful and not (arrival.is_of_new_place or arrival.was_delivered):
             for path, its_arrival in earlier_hidden:
                 # What one `create` drops from another is left to `DroppedFields`.
                 are_declared = arrival.is_declared and its_arrival.is_declared

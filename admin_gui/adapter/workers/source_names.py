@@ -9,6 +9,7 @@ from admin_gui.adapter.journal import known_names
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal, NoRoom
 from admin_gui.adapter.workers.unseen_fields import UnseenFields
+from admin_gui.model.entries import Kind
 from admin_gui.sdk.declared_fields import MAX_FIELDS
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import FileSchemas, Line, decode_line, decode_lines
@@ -26,12 +27,10 @@ class SourceNames:
         self._schemas = FileSchemas(source.name, source.key)
         self._unseen: dict[str, UnseenFields] = {}
         if not self._known.files:  # version 1 kept no names, but its journal has them
-            self.learn([decode_line(text) for text in journal.creates(source, journal.head)])
-            for block in journal.blocks(source.id):
-                self.learn(decode_lines(block.data))
+            self._learn_from_journal(journal, source)
         # Its parameter `key` may have changed since the last start.
-        for text in journal.creates(source, journal.head):
-            self._schemas.declare(decode_line(text))
+        for create in _creates(journal, source, journal.head):
+            self._schemas.declare(create)
         stale = [name for name, file in self._known.files.items() if file.key != self._key(name)]
         for name in stale:
             self._known.files[name].key = []
@@ -45,15 +44,38 @@ class SourceNames:
         """
         one_of_each = dict(zip(map(_PLACE, lines), lines, strict=True)).values()
         if checked_against and _are_declared(one_of_each, checked_against):
-            were_new = [self._known.learn(line) for line in one_of_each]
-        else:
-            were_new = self._learn_from_each(lines)
-        if any(were_new):
-            self._unseen.clear()
+            lines = list(one_of_each)
+        if self._learn_from_each(lines):
             self._store()
 
-    def _learn_from_each(self, lines: Sequence[Line]) -> list[bool]:
-        """Keeps the order in which fields come, since a new one may be a hidden one renamed."""
+    def _learn_from_journal(self, journal: Journal, source: Member) -> None:
+        """Learns what all targets have had first, since to stop at that would hide nothing."""
+        targets = [each for each in journal.members(Kind.TARGET) if each.is_present]
+        positions = [journal.position(each) for each in targets if each.reads(source.id)]
+        delivered_until = min(positions, default=0)
+        self._learn_from_each(_creates(journal, source, delivered_until))
+        last_whole_block = 0
+        for block in journal.blocks(source.id):
+            events = [line for line in decode_lines(block.data) if line.op != "commit"]
+            delivered = events[: max(delivered_until - block.first, 0)]
+            self._learn_from_each(delivered)
+            if len(delivered) < len(events):
+                break
+            last_whole_block = block.id
+        for file in self._known.files.values():
+            for arrival in file.arrivals:
+                arrival.was_delivered = True
+        for block in journal.blocks(source.id, last_whole_block):
+            self._learn_from_each(decode_lines(block.data))
+        self._learn_from_each(_creates(journal, source, journal.head))  # some may be trimmed
+        if self._known.files:
+            self._store()
+
+    def _learn_from_each(self, lines: Sequence[Line]) -> bool:
+        """Returns whether any name was new.
+
+        It keeps the order in which fields come, since a new one may be a hidden one renamed.
+        """
         places = set()
         were_new = []
         for line in lines:
@@ -61,7 +83,9 @@ class SourceNames:
             if place not in places or line.op == "create" or self._may_have_new_field(line):
                 places.add(place)
                 were_new.append(self._known.learn(line))
-        return were_new
+        if any(were_new):
+            self._unseen.clear()
+        return any(were_new)
 
     def _may_have_new_field(self, line: Line) -> bool:
         file = self._known.files.get(line.file or "")
@@ -82,6 +106,10 @@ class SourceNames:
             known_names.write(self._folder, self._owner, self._known)
         except AdminError as error:
             raise NoRoom(str(error)) from None
+
+
+def _creates(journal: Journal, source: Member, before: int) -> list[Line]:
+    return [decode_line(text) for text in journal.creates(source, before)]
 
 
 def _are_declared(lines: Iterable[Line], schemas: FileSchemas) -> bool:

@@ -4,10 +4,14 @@ import json
 
 import pytest
 
+from tests.adapter import older
 from tests.adapter.conftest import run_until_idle
 from tests.adapter.lines import commit, create, insert, inserts
 from tests.adapter.set_aside import steps
 from tests.adapter.shaping.test_shaped_targets import add_database, execute
+
+older_admin = older.older_admin
+older_plant = older.older_plant
 
 RENAMED = [{"file": "EMP", "name": "PEOPLE"}]
 SOUTH = {"dbid": 14, "fnr": 11}
@@ -228,3 +232,18 @@ def test_try_sends_no_hidden_field_under_a_new_name(plant, admin):
     refusal = admin("try", plant.folder, "Out", plant.events, "--yes", status=1).stderr
     assert '"CODE" of EMP first came' in refusal
     assert not plant.numbers()
+
+
+def test_the_upgrade_stops_at_no_field_that_version_1_has_delivered(older_plant, older_admin):
+    plant = older_plant
+    older_admin("stop", plant.folder)
+    plant.type_in('name="Out"', 'name="Out" omit="PIN"')
+    older_admin("start", plant.folder)
+    plant.feed(insert(1, PIN="secret"), insert(2, NOTE="sparse"))
+    plant.until(lambda: plant.numbers() == plant.numbers("Resting") == [1, 2])
+    older_admin("stop", plant.folder)
+    plant.feed(insert(3, NOTE="sparse"))
+    plant.run()
+    plant.feed(insert(4, CODE="secret"))
+    assert '"CODE" of EMP first came' in plant.run(status=1)
+    assert plant.numbers() == [1, 2, 3]

@@ -19,6 +19,8 @@ RECORD = populate(1, birth=716942, m=[716942])
 AS_DATE = [MappingRow("f", name, conversion="natural-date") for name in ("birth", "m")]
 KEY_AS_DATE = [MappingRow("f", "ISN", conversion="days")]
 KEY_AS_ID = [MappingRow("f", "ISN", name="ID")]
+TWO_KEYS = create(field("n", "integer"), field("birth", "integer")) | {"key": ["ISN", "n"]}
+SWAPPED = [MappingRow("f", "ISN", "n"), MappingRow("f", "n", "ISN")]
 
 
 @pytest.fixture(autouse=True)
@@ -144,6 +146,45 @@ def test_a_key_may_take_the_name_that_another_field_has_had(store):
     rows = [MappingRow("f", "ISN", "birth"), MappingRow("f", "birth", "born")]
     reload(store, rows, has_refresh=False)
     assert store.rows(columns="birth, born, birth_former") == [(1, 716942, None)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns"),
+    [
+        (SWAPPED, "n, isn"),
+        ([MappingRow("f", "ISN", "n"), MappingRow("f", "n", "k")], "n, k"),
+    ],
+    ids=["swapped", "shifted"],
+)
+def test_fields_of_the_key_may_take_each_others_names(store, rows, columns):
+    store.feed(TWO_KEYS, insert(1, n=2, birth=1), insert(2, n=1, birth=2))
+    feed(store, rows, TWO_KEYS, insert(1, n=2, birth=3))
+    assert store.rows(columns=f"{columns}, birth") == [(1, 2, 3), (2, 1, 2)]
+    feed(store, [], TWO_KEYS, insert(2, n=1, birth=4))
+    assert store.rows(columns="isn, n, birth") == [(1, 2, 3), (2, 1, 4)]
+
+
+@pytest.mark.parametrize("rows", [KEY_AS_ID, SWAPPED], ids=["renamed", "swapped"])
+def test_a_renamed_key_stops_at_the_rows_in_a_table_of_anothers_making(store, rows):
+    store.sql("CREATE TABLE f (isn INT, n INT, id INT, birth INT)")
+    store.feed(TWO_KEYS, insert(1, n=2, birth=1))
+    with pytest.raises(SettingNeeded, match="would stay under the former key"):
+        feed(store, rows, TWO_KEYS, insert(1, n=2, birth=2))
+    store.sql("DELETE FROM f")
+    for birth in (2, 3):
+        feed(store, rows, TWO_KEYS, insert(1, n=2, birth=birth))
+    assert store.rows(columns="birth") == [(3,)]
+
+
+def test_a_renamed_key_in_a_shared_table_stops_until_its_column_is_renamed(store):
+    settings = {"table": "t", "shareTables": True}
+    store.feed(insert(1, birth=1), insert(2, file="g", birth=2), **settings)
+    for file in ("f", "g"):
+        with pytest.raises(SettingNeeded, match="rename the column"):
+            feed(store, KEY_AS_ID, insert(1, file=file, birth=3), **settings)
+    store.sql("ALTER TABLE t RENAME COLUMN ISN TO ID")
+    feed(store, KEY_AS_ID, insert(1, birth=3), insert(2, file="g", birth=4), **settings)
+    assert store.rows("t", "id, birth") == [(1, 3), (2, 4)]
 
 
 def test_a_reload_follows_a_key_that_is_renamed_and_converted_at_once(store):

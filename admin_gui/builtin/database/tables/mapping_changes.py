@@ -36,12 +36,15 @@ class MappingChanges:
         if self.is_converted_anew(path, name):
             self._claimed.conversions[name] = self._conversion(path)
 
-    def note_source_name(self, path: FieldPath, name: str) -> None:
-        """Remembers what the source calls a field of the key. The caller saves the claim."""
-        self._claimed.source_names.pop(name, None)
-        is_of_key = len(path) == 1 and path[0] in self._file.key
-        if is_of_key and self._file.mapped_field(path):
-            self._claimed.source_names[name] = self._source_name(path)
+    def note_source_names(self, column_names: Mapping[FieldPath, str]) -> bool:
+        """Remembers what the source calls the fields of the key. Returns whether that is new."""
+        source_names = {}
+        for path in ((name,) for name in self._file.key):
+            if path in column_names and self._file.mapped_field(path):
+                source_names[column_names[path]] = self._source_name(path)
+        is_new = source_names != self._claimed.source_names
+        self._claimed.source_names = source_names
+        return is_new
 
     def _conversion(self, path: FieldPath) -> str:
         mapped = self._file.mapped_field(path)
@@ -56,20 +59,48 @@ class MappingChanges:
     # A renamed key
 
     def former_key_path(
-        self, path: FieldPath, column_names: Mapping[FieldPath, str], key_columns: list[str]
+        self, path: FieldPath, column_names: Mapping[FieldPath, str]
     ) -> FieldPath | None:
         """Returns the path under which a field of the key has had its column, if it was another."""
-        if len(path) > 1 or column_names.get(path) in key_columns or not self._claimed.is_made:
+        if len(path) > 1:
             return None
-        for former, name in column_names.items():
-            own_name = self._claimed.source_names.get(name, str(former[0]).casefold())
-            if former != path and len(former) == 1 and own_name == self._source_name(path):
-                return None if self._ownership.is_shared(self._claim) else former
-        return None
+        source_name = self._source_name(path)
+        mapped = []
+        unmapped = []
+        for each, name in column_names.items():
+            if name in self._claimed.source_names:
+                if self._claimed.source_names[name] == source_name:
+                    mapped.append(each)
+            elif len(each) == 1 and str(each[0]).casefold() == source_name:
+                unmapped.append(each)
+        candidates = mapped or unmapped
+        if not candidates or path in candidates:
+            return None
+        return candidates[0]
+
+    @property
+    def may_rename(self) -> bool:
+        """Whether the table is of the target's making, and no one else writes to it."""
+        return self._claimed.is_made and not self._ownership.is_shared(self._claim)
+
+    def refuse_rows_under(self, table: SqlTable, name: str, path: FieldPath) -> None:
+        """Raises `SettingNeeded` if rows have a field of the key in its former column."""
+        dialect = self._catalog.dialect
+        has_value = f"{dialect.quote(name)} IS NOT NULL"
+        if dialect.has_rows(self._database.connection, table, has_value):
+            raise SettingNeeded(
+                f"{self._claim.file}: the key's field {path[0]} has had the column {name} of "
+                f"{table.name}. That table is shared, or this target did not create it, so its "
+                "rows would stay under the former key. Take the new name back, rename the "
+                "column, or delete the rows and reload the file."
+            )
+
+    def keep_source_name(self, name: str, path: FieldPath) -> None:
+        """Remembers a column's field, which the column's next name will no longer tell."""
+        self._claimed.source_names.setdefault(name, str(path[0]).casefold())
 
     def rename(self, table: SqlTable, name: str, new_name: str) -> None:
         """Renames a column. The caller saves the claim."""
-        # Where DDL commits, a crash may have come between the statement and the claim.
         if name in table.columns and name != new_name:
             self._catalog.rename_column(table, name, new_name)
         self._claimed.rename_column(name, new_name)

@@ -66,6 +66,8 @@ class TableFitter:
         self._follow_renamed_key()
         self._require_same_key()
         self._find_or_add_columns()
+        if wanted.key and self._mapping_changes.note_source_names(self._column_names):
+            self._save_claim()
 
     def paths(self) -> list[FieldPath]:
         """Returns all fields that have a column, whether these rows hold them or not."""
@@ -212,7 +214,6 @@ class TableFitter:
         self._column_names |= new_names
         for path, name in new_names.items():
             self._mapping_changes.note_conversion(path, name)
-            self._mapping_changes.note_source_name(path, name)
         claimed.made_columns = sorted({*claimed.made_columns, *new_names.values()})
         try:
             self._save_claim()
@@ -276,20 +277,35 @@ class TableFitter:
     # Other names and types
 
     def _follow_renamed_key(self) -> None:
+        changes = self._mapping_changes
         for path in self._wanted.key:
-            former = self._mapping_changes.former_key_path(path, self._column_names, self.table.key)
+            former = changes.former_key_path(path, self._column_names)
             if former is None:
                 continue
-            if path in self._column_names:  # of another field, which no longer has that name
-                self._move_column(path, (f"{path[0]}_FORMER",))
-            self._move_column(former, path)
+            name = self._column_names[former]
+            if changes.may_rename:
+                if path in self._column_names:  # of another field, which no longer has that name
+                    self._move_column(path, self._spare_path(path))
+                self._move_column(former, path)
+            elif name in self.table.columns:
+                changes.refuse_rows_under(self.table, name, path)
+            else:
+                self._move_column(former, path)
+
+    def _spare_path(self, path: FieldPath) -> FieldPath:
+        while path in self._column_names:
+            path = (f"{path[0]}_FORMER",)
+        return path
 
     def _move_column(self, former_path: FieldPath, path: FieldPath) -> None:
         name = self._column_names.pop(former_path)
-        new_name = self._choose_names([path], [name])[path]
+        existing = [name]
+        if name not in self.table.columns:  # renamed by hand, or just before a crash
+            existing = list(self.table.columns)
+        new_name = self._choose_names([path], existing)[path]
+        self._mapping_changes.keep_source_name(name, former_path)
         self._mapping_changes.rename(self.table, name, new_name)
         self._column_names[path] = new_name
-        self._mapping_changes.note_source_name(path, new_name)
         self._save_claim()
 
     def follow_conversions(self, *, is_refilled: bool) -> None:
