@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -26,5 +27,5 @@ class Load(NamedTuple):
     is_of_all_files: bool = False
     #: Whether an earlier start has made a part of it durable.
     is_resumed: bool = False
-    #: Whether the adapter lacks some of the records of a file that it loads.
-    has_broken_file: bool = False
+    #: How many records each file has, before any filter. A broken file is not named.
+    record_counts: Mapping[str, int] = {}

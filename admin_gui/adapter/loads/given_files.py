@@ -23,6 +23,8 @@ class GivenFile(NamedTuple):
     name: str
     #: For each origin, the kept files that feed it. Among those the latest change wins.
     origins: list[list[KeptFile]]
+    #: The name under which the target gets it.
+    given_name: str
 
     @property
     def kept_files(self) -> list[KeptFile]:
@@ -57,17 +59,22 @@ class GivenFile(NamedTuple):
 def given_files(snapshot: Snapshot, admission: Admission) -> dict[str, GivenFile]:
     """Returns the files of a snapshot that a target's selection wants, by name."""
     by_name: dict[str, dict[str | None, list[KeptFile]]] = {}
+    given_names = {}
     for file in snapshot.files:
         source = admission.state_of(file.source, snapshot.position)
         # As a `create`, it is judged by its names, whichever operations are off.
         verdict = admission.judge(replace(file.sample_line, op="create"), source)
         if not verdict.is_wanted:
             continue
+        given_names[verdict.listed_name] = verdict.shape.name if verdict.shape else file.name
         origin = admission.selection.same_origins.representative(file.origin)
         by_origin = by_name.setdefault(verdict.listed_name, {})
         same = next((each for each in by_origin if may_be_same(each, origin)), origin)
         by_origin.setdefault(same, []).append(file)
-    return {name: GivenFile(name, list(each.values())) for name, each in sorted(by_name.items())}
+    return {
+        name: GivenFile(name, list(by_origin.values()), given_names[name])
+        for name, by_origin in sorted(by_name.items())
+    }
 
 
 def files_named(

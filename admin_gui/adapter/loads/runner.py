@@ -80,7 +80,7 @@ class OrderRun:
                 snapshot = held.enter_context(self._snapshot(position))
                 self._files = given_files(snapshot, self._admission)
             handover = self._begin(snapshot, position)
-            feeder.begin_load(self._load(is_resumed=handover.steps > 0))
+            feeder.begin_load(self._load(handover))
             if order.kind == LoadKind.FIRST:
                 feeder.begin(starts_from_beginning=handover.steps == 0)
             if snapshot and order.task == Task.LOAD_FILES:
@@ -93,11 +93,15 @@ class OrderRun:
         feeder.finish_load()
         self._note_finished(handover.attempt)
 
-    def _load(self, *, is_resumed: bool) -> Load:
-        order = self._order
-        files = [file for name, file in self._files.items() if order.loads(name)]
-        has_broken_file = any(file.completeness == Completeness.BROKEN for file in files)
-        return Load(order.kind, order.is_of_all_files, is_resumed, has_broken_file)
+    def _load(self, handover: Handover) -> Load:
+        record_counts = {}
+        if self._order.task == Task.LOAD_FILES:
+            for name, count in handover.attempt.totals.items():
+                file = self._files.get(name)
+                if file and file.completeness != Completeness.BROKEN:
+                    record_counts[file.given_name] = count
+        is_resumed = handover.steps > 0
+        return Load(self._order.kind, self._order.is_of_all_files, is_resumed, record_counts)
 
     def _snapshot(self, position: int) -> Snapshot:
         """Where the records of its position are gone, a target gets later ones, and catches up."""

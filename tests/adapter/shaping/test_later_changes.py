@@ -14,6 +14,7 @@ older_admin = older.older_admin
 older_plant = older.older_plant
 
 RENAMED = [{"file": "EMP", "name": "PEOPLE"}]
+BIRTH_AS_DATE = {"file": "EMP", "field": "BIRTH", "as": "natural-date"}
 SOUTH = {"dbid": 14, "fnr": 11}
 REFUSE = "CREATE TRIGGER refuse BEFORE INSERT ON south BEGIN SELECT RAISE(ABORT, 'no'); END"
 
@@ -167,14 +168,36 @@ def test_a_reload_mends_a_target_that_has_stopped_over_a_new_conversion(plant, a
     plant.feed(*described, insert(1, op="populate", BIRTH=716942))
     plant.run()
     key = {"file": "EMP", "field": "ISN", "name": "ID", "as": "days"}
-    birth = {"file": "EMP", "field": "BIRTH", "as": "natural-date"}
-    plant.save({"@mapping": [key, birth]}, name="Out")
+    plant.save({"@mapping": [key, BIRTH_AS_DATE]}, name="Out")
     plant.feed(insert(2, BIRTH=716943))
     assert "its conversion has changed" in plant.run(status=1)
     assert not reload_and_run(plant, admin)
     columns = execute(plant, "SELECT name, type FROM pragma_table_info('emp')")
     assert columns == [("ID", "DATE"), ("BIRTH", "DATE")]
     admin("verify", plant.folder, "Out")
+
+
+def test_a_new_conversion_reaches_a_renamed_file_that_has_had_no_initial_state(plant, admin):
+    add_database(plant, _mapping=RENAMED)
+    plant.feed(create(BIRTH="integer"), insert(1, BIRTH=716942))
+    plant.run()
+    plant.save({"@mapping": [*RENAMED, BIRTH_AS_DATE]}, name="Out")
+    assert not reload_and_run(plant, admin)
+    assert execute(plant, "SELECT * FROM people") == [(1, "1962-12-04")]
+
+
+def test_a_new_conversion_erases_no_value_of_a_source_that_is_removed(plant, admin):
+    add_database(plant)
+    plant.feed(create(BIRTH="integer"), *inserts(1, 3, op="populate", BIRTH=716942))
+    plant.run()
+    admin("remove", plant.folder, "In", "--yes")
+    path = plant.folder / "new.jsonl"
+    plant.feed(create(BIRTH="integer"), insert(1, op="update", BIRTH=716943), path=path)
+    plant.source("New", source=path.name)
+    plant.run()
+    plant.save({"@mapping": [BIRTH_AS_DATE]}, name="Out")
+    assert "still holds the earlier values" in reload_and_run(plant, admin)
+    assert execute(plant, "SELECT * FROM emp") == [(1, 716943), (2, 716942)]
 
 
 PIN = insert(1, PIN="secret", HOME={"PHONE": "secret", "CITY": "Bonn"})

@@ -7,13 +7,14 @@ import sqlalchemy as sa
 
 from admin_gui.adapter.shaping.file_shape import FileRules, FileShape
 from admin_gui.model.shaping.rules import MappingRow
-from admin_gui.sdk import SettingNeeded
+from admin_gui.sdk import Load, LoadKind, SettingNeeded
 from admin_gui.sdk.intake import read_events
 from tests.builtin.database import servers
-from tests.builtin.database.loading import RELOAD, load, populate
+from tests.builtin.database.loading import load, populate
 from tests.builtin.database.store import command, create, delete, field, insert, only, transaction
 from tests.builtin.database.test_db2 import db2  # noqa: F401
 
+RELOAD = Load(LoadKind.RELOAD, record_counts={"f": 1})
 CREATE = create(field("birth", "integer"), field("m", "integer", multiple=True))
 RECORD = populate(1, birth=716942, m=[716942])
 AS_DATE = [MappingRow("f", name, conversion="natural-date") for name in ("birth", "m")]
@@ -117,11 +118,12 @@ def test_a_change_stops_the_target_before_its_column_would_become_text(store, mo
 @pytest.mark.parametrize(
     ("rows", "kind", "is_shared"),
     [
-        (KEY_AS_DATE, RELOAD, False),
-        (AS_DATE, RELOAD._replace(has_broken_file=True), False),
-        (AS_DATE, RELOAD, True),
+        (KEY_AS_DATE, RELOAD._replace(record_counts={"f": 2}), False),
+        (AS_DATE, RELOAD._replace(record_counts={}), False),
+        (AS_DATE, RELOAD, False),
+        (AS_DATE, RELOAD._replace(record_counts={"f": 2}), True),
     ],
-    ids=["key", "broken file", "shared table"],
+    ids=["key", "broken file", "more rows than records", "shared table"],
 )
 def test_a_reload_drops_no_value_that_it_cannot_write_again(store, rows, kind, is_shared):
     settings = {"table": "t", "shareTables": True}

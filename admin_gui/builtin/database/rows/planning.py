@@ -50,10 +50,10 @@ class WritePlanner:
         self.file = file
         #: Set if the records may find rows that are out of date or damaged.
         self._rewriting = load.kind if load and load.kind is not LoadKind.FIRST else None
-        #: Whether each of the file's records is written again, by its key.
-        self._is_refilled = False
+        #: How many records are written again by their keys, if those are all of the file's.
+        self._reloaded_count = 0
         if load and load.kind is LoadKind.RELOAD and settings.is_replica:
-            self._is_refilled = not load.has_broken_file
+            self._reloaded_count = load.record_counts.get(file.id.name, 0)
         self.claim = ownership.claim(file.id)
         self.database = ownership.catalog.database
         self._ownership = ownership
@@ -204,7 +204,7 @@ class WritePlanner:
         fitter = TableFitter(self._ownership, self.claim, wanted)
         if not flat.record_numbers:
             return []
-        fitter.follow_conversions(is_refilled=self._is_refilled)
+        fitter.follow_conversions(self._reloaded_count)
         if self._rewriting is LoadKind.RELOAD:
             fitter.retype_if_empty()
         paths = list(key)
@@ -281,7 +281,7 @@ class WritePlanner:
             self.file, path, values, self._declared, primary_key, self._labeller(keys)
         )
         fitter = TableFitter(self._ownership, self.claim, wanted)
-        fitter.follow_conversions(is_refilled=self._is_refilled)
+        fitter.follow_conversions(self._reloaded_count)
         fitted = list(map(fitter.fit, self._key, keys))
         if not path:
             self._note_key_lengths(fitter, keys)

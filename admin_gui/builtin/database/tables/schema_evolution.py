@@ -308,10 +308,10 @@ class TableFitter:
         self._column_names[path] = new_name
         self._save_claim()
 
-    def follow_conversions(self, *, is_refilled: bool) -> None:
+    def follow_conversions(self, reloaded_count: int) -> None:
         """Keeps a column from becoming or staying text because its field's conversion has changed.
 
-        `is_refilled` says that all of the file's records are about to be written again.
+        `reloaded_count` records are about to be written again. It is 0 unless those are all.
         """
         if not (self._wanted.file.mapped_fields or self.claimed.conversions):
             return
@@ -322,7 +322,7 @@ class TableFitter:
                 continue
             new = self._column_as_of_today(path)
             if new:
-                changes.retype(self.table, self.column(path), new, path, is_refilled=is_refilled)
+                changes.retype(self.table, self.column(path), new, path, reloaded_count)
                 changes.note_conversion(path, name)
                 self._save_claim()
 
