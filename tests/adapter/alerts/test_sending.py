@@ -151,7 +151,8 @@ def test_a_target_that_hangs_lags_and_recovers(plant, webhook):
     assert plant.until(lambda: "It lags" in messages_in_problems(plant))
     plant.trouble()
     plant.until(lambda: len(webhook.titles) > 1 and not plant.reading().is_lagging)
-    assert webhook.titles == ["Test: Out lags", "Test: Out has caught up"]
+    # With so low a limit, the rest of the events may make it lag anew.
+    assert webhook.titles[:2] == ["Test: Out lags", "Test: Out has caught up"]
 
 
 def held_names(plant):
