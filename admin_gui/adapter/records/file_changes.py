@@ -17,6 +17,7 @@ from admin_gui.adapter.records.record_values import (
     stored_line,
     surely_differ,
     values_of,
+    with_undeclared_values,
 )
 from admin_gui.adapter.records.repeats import Repeats
 from admin_gui.adapter.records.states import Break, LastDelete, Version
@@ -89,12 +90,12 @@ class FileChanges:
 
     def _with_newest_values(self, line: Line, key: Key, own: Version | None) -> Version | None:
         """Returns the version that has what a line leaves unchanged, from whichever source."""
-        if not (own and line.unchanged and self.rows.of_same_origin):
+        if not (line.unchanged and self.rows.of_same_origin):
             return own
-        newer = self.rows.newer_from_other_source(key, own)
-        if newer and values_of(newer).keys() >= set(line.unchanged):
-            return newer
-        return own
+        newer = self.rows.newer_from_other_source(key)
+        if newer is None:
+            return own
+        return with_undeclared_values(newer, own, line.unchanged, self._layouts)
 
     # Changes of key in one event
 

@@ -40,8 +40,11 @@ class FileRows:
             return version
         return None
 
-    def newer_from_other_source(self, key: Key, own: Version) -> Version | None:
-        """Returns a key's record if another source has changed it since this file's version."""
+    def newer_from_other_source(self, key: Key) -> Version | None:
+        """Returns a key's record if another source has sent it since this file's last change."""
+        own = self._own(key)
+        if own is None:
+            return None
         others = [rows for rows in self.of_same_origin if rows.file.source != self.file.source]
         latest = self._latest_among(others, key)
         if latest and latest.line and latest.position > own.position:

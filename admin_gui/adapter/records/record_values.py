@@ -75,6 +75,22 @@ def completed_version(
     return Version(position, layout, stored_line(with_unchanged_values(line, earlier_line)))
 
 
+def with_undeclared_values(
+    version: Version, earlier: Version | None, names: Collection[str], layouts: Layouts
+) -> Version:
+    """Returns a record with the earlier values of those fields that its `create` does not have.
+
+    Any other field that it lacks has been cleared.
+    """
+    declared = {field.name for field in layouts.fields_of(version.layout)}
+    if not (version.line and declared):
+        return version
+    line = decode_line(version.line)
+    undeclared = [name for name in names if name not in declared and name not in line.unchanged]
+    line = msgspec.structs.replace(line, unchanged=(*line.unchanged, *undeclared))
+    return completed_version(line, version.position, version.layout, earlier, layouts)
+
+
 def values_of(version: Version | None) -> dict[str, Any]:
     """Returns the values of a record, and none where there is no record."""
     if version is None or not version.line:

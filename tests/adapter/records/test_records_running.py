@@ -129,19 +129,56 @@ def test_the_released_versions_files_are_unbroken_unless_it_trimmed_them(
     assert kept(admin, plant)[1] == "whole"
 
 
-def test_an_unchanged_value_is_the_latest_that_any_source_has_sent(plant, admin):
-    def send(path, *events):
-        plant.feed(*(event | {"origin": "1/1"} for event in events), path=path)
-        plant.run()
-
+def add_other_source(plant):
     other = plant.folder / "other.jsonl"
     other.touch()
     plant.source("Other", source=other.name)
     plant.target()
-    send(plant.events, create(PAY="integer"), *inserts(1, 3, op="populate", PAY=1))
-    send(other, create(PAY="integer"), *inserts(1, 3, op="update", PAY=2))
-    unchanged = {"unchanged": ["PAY"]}
-    moved = insert(9, op="update") | unchanged | {"before": {"ISN": 2}}
-    send(plant.events, insert(1, op="update") | unchanged, moved)
-    found = json.loads(admin("find", plant.folder, "EMP", "--json").stdout)
-    assert found["records"] == [{"ISN": 1, "PAY": 2}, {"ISN": 9, "PAY": 2}]
+    return other
+
+
+def send(plant, path, *events):
+    plant.feed(*(event | {"origin": "1/1"} for event in events), path=path)
+    plant.run()
+
+
+def found_records(plant, admin):
+    return json.loads(admin("find", plant.folder, "EMP", "--json").stdout)["records"]
+
+
+PAY_UNCHANGED = {"unchanged": ["PAY"]}
+MOVED = insert(9, op="update") | PAY_UNCHANGED | {"before": {"ISN": 2}}
+
+
+def test_an_unchanged_value_is_the_latest_that_any_source_has_sent(plant, admin):
+    other = add_other_source(plant)
+    send(plant, plant.events, create(PAY="integer"), *inserts(1, 3, op="populate", PAY=1))
+    send(plant, other, create(PAY="integer"), *inserts(1, 3, op="update", PAY=2))
+    send(plant, plant.events, insert(1, op="update") | PAY_UNCHANGED, MOVED)
+    assert found_records(plant, admin) == [{"ISN": 1, "PAY": 2}, {"ISN": 9, "PAY": 2}]
+
+
+def test_an_unchanged_value_stays_gone_if_another_source_has_cleared_it(plant, admin):
+    other = add_other_source(plant)
+    send(plant, plant.events, create(PAY="integer"), *inserts(1, 3, op="populate", PAY=1))
+    send(plant, other, create(PAY="integer"), *inserts(1, 3, op="update"))
+    send(plant, plant.events, insert(1, op="update") | PAY_UNCHANGED, MOVED)
+    assert [record.get("PAY") for record in found_records(plant, admin)] == [None, None]
+
+
+def test_an_unchanged_value_is_kept_if_another_source_does_not_have_the_field(plant, admin):
+    other = add_other_source(plant)
+    with_both = create(PAY="integer", AGE="integer")
+    send(plant, plant.events, with_both, insert(1, op="populate", PAY=1, AGE=1))
+    send(plant, other, create(AGE="integer"), insert(1, op="update", AGE=2))
+    send(plant, plant.events, insert(1, op="update") | {"unchanged": ["PAY", "AGE"]})
+    assert found_records(plant, admin) == [{"ISN": 1, "PAY": 1, "AGE": 2}]
+
+
+def test_an_unchanged_value_is_that_of_a_record_which_another_source_has_made_anew(plant, admin):
+    other = add_other_source(plant)
+    send(plant, other, create(PAY="integer"), *inserts(1, 3, op="populate", PAY=1))
+    send(plant, plant.events, create(PAY="integer"), *inserts(1, 3, op="delete"))
+    send(plant, other, *inserts(1, 3, PAY=2))
+    send(plant, plant.events, insert(1, op="update") | PAY_UNCHANGED, MOVED)
+    assert found_records(plant, admin) == [{"ISN": 1, "PAY": 2}, {"ISN": 9, "PAY": 2}]
