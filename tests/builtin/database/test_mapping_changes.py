@@ -178,6 +178,13 @@ def test_a_renamed_key_stops_at_the_rows_in_a_table_of_anothers_making(store, ro
     assert store.rows(columns="birth") == [(3,)]
 
 
+def test_a_key_in_another_letter_case_keeps_its_column_in_a_table_of_anothers_making(store):
+    store.sql("CREATE TABLE f (isn INT, birth INT)")
+    store.feed(insert(1, birth=1))
+    feed(store, [MappingRow("f", "ISN", "Isn")], insert(1, birth=2))
+    assert store.rows(columns="isn, birth") == [(1, 2)]
+
+
 def test_a_renamed_key_in_a_shared_table_stops_until_its_column_is_renamed(store):
     settings = {"table": "t", "shareTables": True}
     store.feed(insert(1, birth=1), insert(2, file="g", birth=2), **settings)

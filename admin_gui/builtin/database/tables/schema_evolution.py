@@ -287,10 +287,16 @@ class TableFitter:
                 if path in self._column_names:  # of another field, which no longer has that name
                     self._move_column(path, self._spare_path(path))
                 self._move_column(former, path)
-            elif name in self.table.columns:
+            elif name in self.table.columns and not self._would_choose(name, path):
                 changes.refuse_rows_under(self.table, name, path)
             else:
                 self._move_column(former, path)
+
+    def _would_choose(self, name: str, path: FieldPath) -> bool:
+        """Tells whether a column also fits a field's new name, as in another letter case."""
+        if path in self._column_names:
+            return False
+        return bool(self._catalog.match(next(self._possible_names(path)), [name]))
 
     def _spare_path(self, path: FieldPath) -> FieldPath:
         while path in self._column_names:
