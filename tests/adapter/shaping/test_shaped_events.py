@@ -156,7 +156,8 @@ def test_the_fast_way_for_declared_files_gives_what_the_other_does():
         {"name": "M", "type": "decimal", "multiple": True},
     ]
     values = {"T": "2026-06-17T14:00:00+02:00", "D": "1.50", "F": 0.5, "N": 716942, "X": "x"}
-    record = insert(1, **values, G=values, P=[values, None, {"N": None}], M=[1, None, 2.5])
+    group = values | {"ISN": 1}
+    record = insert(1, **values, G=group, P=[values, None, {"N": None}], M=[1, None, 2.5])
     mapping = [row("T", "mask"), row("F", "scale:1"), row("G", "mask", "H"), row("M", "scale:1")]
     mapping += [row("P.N", "natural-date", "DAY"), row("P.D", name="E")]
     with_stranger = record | {"data": record["data"] | {"NEW": 1}}
