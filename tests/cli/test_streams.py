@@ -31,6 +31,7 @@ def test_an_argument_stays_text(site):
 
 
 def test_a_script_with_no_input_is_told_to_say_yes(site):
-    ended = run("remove", site.folder, "Audit")
+    assert run("configure", site.folder, "protected=true").returncode == 0
+    ended = run("deregister", site.folder, site.package)
     assert ended.returncode == 1
     assert b"--yes" in ended.stderr

@@ -37,9 +37,8 @@ def with_dicts(module):
 @pytest.fixture
 def worker(libraries):
     def worker(body):
-        (libraries / "worker.py").write_text(
-            WORKER_HEADER + textwrap.indent(textwrap.dedent(body), "    ") + WORKER_FOOTER
-        )
+        source = WORKER_HEADER + textwrap.indent(textwrap.dedent(body), "    ") + WORKER_FOOTER
+        (libraries / "worker.py").write_text(source, encoding="utf-8")
         return "worker"
 
     return worker
