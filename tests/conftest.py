@@ -46,6 +46,17 @@ def session_home(tmp_path_factory):
         yield home
 
 
+@pytest.fixture(autouse=True, scope="session")
+def no_package_index():
+    """A library that a test has made up may have a namesake there, which pip must never fetch."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("PIP_")]:
+            patch.delenv(name)
+        patch.setenv("PIP_CONFIG_FILE", os.devnull)
+        patch.setenv("PIP_NO_INDEX", "1")
+        yield
+
+
 @pytest.fixture(autouse=True)
 def user_folders(tmp_path_factory, session_home, monkeypatch):
     """The user's folder, which is new for each test but for the scan of the built-in types."""

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 
 from admin_gui.environment import registry
 from admin_gui.gui.app.start import open_window
+from admin_gui.gui.dialogs.server_browser import ServerBrowser
 from admin_gui.gui.pages.editor_tabs import TabbedForm
 from admin_gui.gui.pages.page import PageKind
 from admin_gui.gui.tree.badges import badge
@@ -268,6 +269,16 @@ class Operator:
             assert isinstance(dialog, QFileDialog)
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
             dialog.accept()
+
+        return answer
+
+    def picking_on_server(self, path):
+        """Returns an answer that types a path into the server's browser."""
+
+        def answer(browser):
+            assert isinstance(browser, ServerBrowser)
+            self.until(lambda: not browser.is_listing)
+            self.filling("Choose", Name=path)(browser)
 
         return answer
 

@@ -43,7 +43,7 @@ def test_a_support_bundle_is_saved_where_the_user_says(operator, opened, tmp_pat
 def test_a_receiver_that_is_entered_in_the_window_is_kept_secret_and_gets_the_test(
     operator, opened
 ):
-    editor = operator.window.tabs.edit(opened, "")
+    editor = operator.window.tabs.edit(operator.path(opened), "")
     with serving() as webhook:
         table = operator.field("Send alerts to")
         table.setFocus()

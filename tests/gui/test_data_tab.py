@@ -226,6 +226,7 @@ def test_the_tables_follow_edits_and_outlast_a_slip_while_the_target_can_connect
     assert "SURNAME" in user.tab.outcome.tables.toPlainText()
 
 
+@pytest.mark.local_service(reason="it patches this process")
 def test_a_failed_connection_is_tried_again_only_on_request(operator, staff, previews):
     (staff.folder / "store.db").mkdir()
     user = looking_at_tables(operator, staff)
@@ -238,6 +239,7 @@ def test_a_failed_connection_is_tried_again_only_on_request(operator, staff, pre
     assert "SURNAME" in user.tab.outcome.tables.toPlainText()
 
 
+@pytest.mark.local_service(reason="it patches this process")
 def test_a_half_typed_password_is_not_tried_unbidden(operator, staff, previews):
     user = looking_at_tables(operator, staff)
     operator.type("Password", "hal")

@@ -39,7 +39,8 @@ def test_a_failed_target_shows_in_its_environments_row_and_in_problems(operator,
     plant.feed(*inserts(50, tx=long_id), commit(long_id))
     operator.until(lambda: row_of(operator, "Test") == ("Failed", "error"))
     problems = view(operator, "Problems")
-    failure = ["Error", "Test", "Out", f"Failed: {plant.worker().error}"]
+    title = operator.window.workspace.environments[operator.path(plant.folder)].title
+    failure = ["Error", title, "Out", f"Failed: {plant.worker().error}"]
     operator.until(lambda: problems.texts()[:1] == [failure])
     assert row_of(operator, "Out") == ("Failed", "error")
     problems.activated.emit(problems.rows[0])
@@ -96,6 +97,7 @@ def test_a_source_that_is_unsure_is_told_where_to_go_on(operator, gated):
     operator.until(lambda: "Going on from now." in gated.log)
 
 
+@pytest.mark.local_service(reason="it patches this process")
 def test_an_unreadable_status_is_shown_and_a_frozen_adapter_can_be_ended(
     operator, plant, monkeypatch
 ):
@@ -161,6 +163,7 @@ def test_the_log_view_keeps_following(operator, site, upset):
     operator.until(lambda: shows_at_end("the next"))
 
 
+@pytest.mark.local_service(reason="it damages the list of local folders")
 @pytest.mark.parametrize("is_open", [True, False])
 def test_a_typo_in_the_list_of_environments_gives_one_message(operator, site, qtbot, is_open):
     content = registry.path().read_bytes()
@@ -190,6 +193,7 @@ def test_a_name_that_matches_nothing_is_listed_once_the_source_has_met_its_files
     operator.until(lambda: any(each.key == "@files" for each in problems.rows))
 
 
+@pytest.mark.local_service(reason="it patches this process")
 def test_the_log_view_makes_one_call_while_the_log_is_quiet(operator, site, monkeypatch):
     waits = []
     wait_after = LogReader.wait_after
@@ -209,6 +213,7 @@ def test_the_log_view_makes_one_call_while_the_log_is_quiet(operator, site, monk
     assert waits[-1].is_set()
 
 
+@pytest.mark.local_service(reason="it patches this process")
 def test_an_adapter_that_freezes_turns_red_by_itself(operator, plant, monkeypatch):
     plant.start()
     plant.until(heartbeat.heartbeat_path(plant.folder).exists)

@@ -1,5 +1,6 @@
 """An operator sets a source up for the replicator's messages, and inspects a capture."""
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLineEdit, QListWidget
 
@@ -22,7 +23,8 @@ def pick_in_cell(operator, table, column, path):
     table.edit(table.currentIndex())
     (line,) = [each for each in table.findChildren(QLineEdit) if each.isVisible()]
     (browse,) = [action for action in line.actions() if action.text() == "Browse…"]
-    operator.expect(operator.picking(path))
+    picking = operator.picking_on_server if operator.remote else operator.picking
+    operator.expect(picking(path))
     browse.trigger()
     operator.qtbot.keyClick(line, Qt.Key.Key_Return)
 
@@ -93,6 +95,7 @@ def test_the_page_leads_to_a_problem_far_into_a_capture(operator, opened, tmp_pa
     assert not page.next_button.isEnabled()
 
 
+@pytest.mark.local_service(reason="with a server, a menu asks first whose file it is")
 def test_the_page_writes_a_format_buffer_from_the_fdt(operator, opened):
     operator.choose("Inspect a Capture")
     page = operator.window.tabs.currentWidget()

@@ -15,12 +15,18 @@ from tests.packages.requirements import wheels
 from tests.packages.sources import target
 
 
-@pytest.fixture
-def package(tmp_path, monkeypatch, write):
+@pytest.fixture(autouse=True)
+def shelf(tmp_path, monkeypatch):
+    """It comes before the window, so that a server's pip has it too."""
     wheels.shelf(tmp_path / "shelf", monkeypatch)
+
+
+@pytest.fixture
+def package(write):
     return write("mine/needy.py", wheels.block("tinylib<2") + wheels.user_of(name="Needy"))
 
 
+@pytest.mark.local_service(reason="it patches this process")
 def test_registering_offers_to_install_and_shows_progress(operator, opened, package, monkeypatch):
     shown = []
     has_shown_it = threading.Event()
@@ -60,6 +66,7 @@ def test_requirements_that_were_declined_can_be_installed_later(operator, opened
     assert operator.messages[-1] == "needy.py has all that it requires."
 
 
+@pytest.mark.local_service(reason="a server registers a copy")
 def test_scan_again_does_not_run_a_withheld_package(operator, opened, write, tmp_path):
     path = write("mine/late.py", target("Late"))
     operator.choose("Register Package", operator.picking(path))
@@ -72,9 +79,7 @@ def test_scan_again_does_not_run_a_withheld_package(operator, opened, write, tmp
     assert not (tmp_path / "ran").exists()
 
 
-def test_registering_offers_a_library_that_is_imported_but_not_declared(
-    operator, opened, package, write
-):
+def test_registering_offers_a_library_that_is_imported_but_not_declared(operator, opened, write):
     path = write("mine/silent.py", wheels.user_of(name="Silent"))
     operator.choose("Register Package", operator.picking(path), "Register Anyway", "Install")
     assert "pip fetches tinylib," in operator.messages[-1]
@@ -82,9 +87,7 @@ def test_registering_offers_a_library_that_is_imported_but_not_declared(
     assert operator.select("Silent 2.0")
 
 
-def test_the_editor_of_a_type_that_lacks_its_library_offers_it(
-    operator, opened, package, write, admin
-):
+def test_the_editor_of_a_type_that_lacks_its_library_offers_it(operator, opened, write, admin):
     admin("register", opened, write("mine/lazy.py", target("Lazy", "libraries = ('tinylib',)")))
     admin("add", opened, "target", "Mine", "Lazy")
     editor = operator.open("Mine")
@@ -94,7 +97,7 @@ def test_the_editor_of_a_type_that_lacks_its_library_offers_it(
 
 
 def test_a_test_that_fails_for_want_of_a_library_offers_it_and_is_repeated(
-    operator, opened, package, write, admin
+    operator, opened, write, admin
 ):
     body = "def isServiceOkay(self): import tinylib; return True"
     admin("register", opened, write("mine/late.py", target("Late", body)))

@@ -56,17 +56,6 @@ def press_enter_on(operator, browser, name):
     operator.qtbot.keyClick(browser.items.table, Qt.Key.Key_Return)
 
 
-def choosing(operator, path):
-    """Returns an answer that types a path into the server's browser."""
-
-    def answer(browser):
-        assert isinstance(browser, ServerBrowser)
-        names_in(operator, browser)
-        operator.filling("Choose", Name=path)(browser)
-
-    return answer
-
-
 def test_a_host_is_enough_to_find_and_add_an_environment(operator, opened, remote, far):
     def pick(browser):
         assert names_in(operator, browser) == ["Production"]
@@ -223,7 +212,7 @@ def test_a_file_field_browses_the_server(operator, connected, write):
     connected.add("In", type_name="Event File", kind="source")
     write("srv/Production/in/events.jsonl", "")
     editor = operator.open("In")
-    operator.press("Browse", editor, choosing(operator, "in/events.jsonl"))
+    operator.press("Browse", editor, operator.picking_on_server("in/events.jsonl"))
     assert editor.draft.get("source") == "in/events.jsonl"
 
 
@@ -248,7 +237,7 @@ def test_a_jar_of_this_computer_is_uploaded_and_registered(operator, connected, 
 
 def test_a_package_on_the_server_is_registered_where_it_lies(operator, connected, write):
     package = write("srv/shared/probe.py", PROBE)
-    operator.choose("Register from the Server", choosing(operator, package))
+    operator.choose("Register from the Server", operator.picking_on_server(package))
     assert [each.location for each in connected.loaded.view.packages] == [str(package)]
 
 
@@ -299,7 +288,7 @@ def test_try_sends_a_file_of_either_host(operator, connected, remote, write):
         operator.press("From a File", dialog, operator.picking(events))
         send(dialog)
         assert "staging.begin_upload" in remote.calls
-        operator.press("From the Server", dialog, choosing(operator, events))
+        operator.press("From the Server", dialog, operator.picking_on_server(events))
         send(dialog)
         assert "staging.begin_upload" not in remote.calls
         operator.press("Close", dialog)

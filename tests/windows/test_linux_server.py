@@ -18,7 +18,6 @@ from tests.fixtures import PROBE
 from tests.gui.conftest import operator, window_service  # noqa: F401
 from tests.gui.test_contents import wait_for_headline
 from tests.gui.test_running import monitor
-from tests.gui.test_servers import choosing
 from tests.needs import need
 from tests.service import ssh_stand_in
 from tests.windows import asking_ssh
@@ -74,7 +73,7 @@ def test_the_window_logs_in_and_runs_an_adapter_there(
         "On a Server",
         operator.filling("Connect", Host=production.server),
         operator.filling("Log In", Password=asking_ssh.PASSWORD),
-        choosing(operator, production.text),
+        operator.picking_on_server(production.text),
     )
     operator.until(lambda: window.workspace.selected.folder == production)
 

@@ -1,6 +1,5 @@
 """Builds tiny wheels, and a folder of them that is all that pip may install from."""
 
-import os
 import zipfile
 
 from tests.packages.sources import target
@@ -23,14 +22,7 @@ def wheel(folder, name, version, *requires, source=None):
 
 
 def shelf(folder, monkeypatch):
-    for name in [name for name in os.environ if name.startswith("PIP_")]:
-        monkeypatch.delenv(name)
-    for name, value in {
-        "CONFIG_FILE": os.devnull,
-        "NO_INDEX": "1",
-        "FIND_LINKS": folder.as_uri(),
-    }.items():
-        monkeypatch.setenv(f"PIP_{name}", value)
+    monkeypatch.setenv("PIP_FIND_LINKS", folder.as_uri())
     for version in ("1.0", "2.0"):
         wheel(folder, "tinylib", version)
     return folder
