@@ -11,7 +11,7 @@ from admin_gui.sdk.shell import command_line
 
 def print_needed_loads(folder: HostPath) -> None:
     """Prints why each such target needs one, and the command that settles it."""
-    needs = calling.call(folder, lambda service: service.loads.needed())
+    needs = calling.call(folder, lambda service: service.settings.needed_loads())
     for name, why in needs.items():
         command = f"target-admin reload DIR {command_line(name)} [--changes-only]"
         hint = arguments.with_command(f"{name} needs a load. {why}", command)

@@ -10,9 +10,7 @@ from admin_gui.actions.records import load_questions
 from admin_gui.actions.records.load_questions import ReloadPlan
 from admin_gui.actions.records.saved_target import SavedTarget
 from admin_gui.actions.records.upgrading import upgrade_journal
-from admin_gui.actions.running import run_state
 from admin_gui.adapter.journal import membership
-from admin_gui.adapter.journal.store import journal_path
 from admin_gui.adapter.journal.tables import VERSION
 from admin_gui.adapter.loads import holdings, needs
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -38,15 +36,6 @@ def contents(folder: Path, name: str) -> TargetContents:
         if journal is None or member is None or journal.version < VERSION:
             return TargetContents(mirrors)
         return TargetContents(mirrors, SavedTarget(loaded, entry, journal, member).files)
-
-
-def needed(folder: Path) -> dict[str, str]:
-    """Returns why each mirror needs a load that does, by its name."""
-    if not journal_path(folder).exists():
-        return {}
-    loaded = LoadedEnvironment.load(folder)
-    readings = run_state.readable_overview(loaded, with_figures=False).readings
-    return {name: each.holdings.why for name, each in readings.items() if each.holdings.needs_load}
 
 
 def reload(

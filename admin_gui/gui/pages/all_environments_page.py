@@ -29,14 +29,14 @@ from admin_gui.sdk.plurals import counted
 _DELAY_MS = 250
 
 
-def _targets(health: EnvironmentHealth) -> list[Reading]:
-    """Returns the targets that are enabled."""
-    targets = [each for each in health.readings if each.entry.kind == Kind.TARGET]
+def _enabled_targets(readings: list[Reading]) -> list[Reading]:
+    targets = [each for each in readings if each.entry.kind == Kind.TARGET]
     return [each for each in targets if each.worker.state != WorkerState.DISABLED]
 
 
 def _active_targets(health: EnvironmentHealth) -> int:
-    return sum(each.worker.state == WorkerState.ACTIVE for each in _targets(health))
+    targets = _enabled_targets(health.readings)
+    return sum(each.worker.state == WorkerState.ACTIVE for each in targets)
 
 
 def _rate(health: EnvironmentHealth) -> int:
@@ -45,7 +45,8 @@ def _rate(health: EnvironmentHealth) -> int:
 
 def _lag(health: EnvironmentHealth) -> float:
     """Returns how many seconds the slowest target is behind."""
-    return max((each.lag_seconds for each in _targets(health) if each.lag_events), default=0)
+    behind = _enabled_targets([each for each in health.readings if each.lag_events])
+    return max((each.lag_seconds for each in behind), default=0)
 
 
 def _worst_first(health: EnvironmentHealth) -> tuple[HealthGrade, int]:
@@ -192,7 +193,7 @@ def _cells(health: EnvironmentHealth) -> list[Cell | str]:
 def _figures(health: EnvironmentHealth) -> list[str]:
     if not any(reading.worker.state in LIVE for reading in health.readings):
         return ["", "", ""]
-    active = f"{_active_targets(health):,} of {len(_targets(health)):,}"
+    active = f"{_active_targets(health):,} of {len(_enabled_targets(health.readings)):,}"
     return [active, f"{_rate(health):,}", duration(_lag(health))]
 
 

@@ -63,6 +63,7 @@ _EDITOR_MODULES = (
     "admin_gui.gui.form.text_fields",
     "admin_gui.gui.form.table_view",
     "admin_gui.gui.pages.editor",
+    "admin_gui.gui.data.data_tab",
 )
 _FIRST_SIZE = QSize(1280, 840)
 _SIDEBAR_WIDTH = 280

@@ -20,11 +20,6 @@ class LoadCalls(EnvironmentCalls):
         """Returns the files that a target is given, with what is kept of each."""
         return reloading.contents(self._folder, name)
 
-    @reads
-    def needed(self) -> dict[str, str]:
-        """Returns why each mirror needs a load that does, by its name."""
-        return reloading.needed(self._folder)
-
     def reload(self, name: str, files: Sequence[str] = (), with_refresh: bool = False) -> bool:
         """Orders a reload, and returns whether the target runs, and so begins at once.
 

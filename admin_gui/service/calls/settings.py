@@ -45,6 +45,13 @@ class SettingsCalls(EnvironmentCalls):
         return context_text.read(self._folder)
 
     @reads
+    def needed_loads(self) -> dict[str, str]:
+        """Returns why each mirror needs a load that does, by its name."""
+        from admin_gui.actions.records import needed_loads
+
+        return needed_loads.read(self._folder)
+
+    @reads
     def problems(self) -> list[Problem]:
         """Returns what is amiss in the settings, the packages and the adapter."""
         from admin_gui.actions.environments import problems
