@@ -20,6 +20,7 @@ from admin_gui.environment.folder import log_path
 from admin_gui.model.packages import Package, PackageForm
 from admin_gui.packages.scan import catalog, scan_cache
 from tests.adapter.lines import as_lines
+from tests.adapter.recorders import read_calls
 from tests.adapter.systemd import Systemd
 from tests.fixtures import Site, ending, run_until_idle, start_admin
 
@@ -50,12 +51,7 @@ class Plant(Site):
         aside.replace(self.folder / f"{name}.trouble")
 
     def calls(self, name="Out"):
-        path = self.folder / f"{name}.calls"
-        return (
-            [json.loads(line) for line in path.read_text().split("\n")[:-1]]
-            if path.exists()
-            else []
-        )
+        return read_calls(self.folder / f"{name}.calls")
 
     def story(self, name="Out"):
         """Such as `insert 1`, `commit 7`."""

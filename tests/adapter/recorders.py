@@ -20,6 +20,17 @@ from admin_gui.sdk import (
     String,
 )
 
+#: Begins each call. A kill can cut a write short, and the next call then follows in the same line.
+CALL_START = "\t"
+
+
+def read_calls(path):
+    """Returns the calls that were written whole."""
+    if not path.exists():
+        return []
+    lines = path.read_text().split("\n")[:-1]
+    return [json.loads(line.rpartition(CALL_START)[2]) for line in lines]
+
 
 def _file(component, suffix):
     return component.environment_folder / f"{component.name}.{suffix}"
@@ -27,7 +38,7 @@ def _file(component, suffix):
 
 def _note(component, *call):
     with open(_file(component, "calls"), "ab", buffering=0) as file:
-        file.write(json.dumps(call, default=repr).encode() + b"\n")
+        file.write(f"{CALL_START}{json.dumps(call, default=repr)}\n".encode())
 
 
 def _obey(component, *moments):
@@ -122,8 +133,7 @@ class Ledger(Recorder):
         _obey(self, "stored")
 
     def stored_position(self):
-        path = _file(self, "calls")
-        calls = map(json.loads, path.read_text().splitlines() if path.exists() else [])
+        calls = read_calls(_file(self, "calls"))
         return [None, *(call[2] for call in calls if call[0] == "stored")][-1]
 
 
