@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from admin_gui.environment.files import stamp, write_file
 from admin_gui.sdk import shared_files
+from tests.needs import not_under_wine
 from tests.packages.sources import eventually
 
 
@@ -41,6 +42,7 @@ def test_a_file_that_is_being_read_can_be_rotated_and_removed(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@not_under_wine("it appends by reading the size and then writing, where Windows takes one step")
 def test_writers_that_append_at_the_same_time_keep_each_others_lines(tmp_path):
     path = tmp_path / "sqlrep.log"
     lines = [b"line %d\n" % number for number in range(2000)]
