@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
+
+from admin_gui.sdk.events import Event
 
 
 class LoadKind(StrEnum):
@@ -29,3 +31,5 @@ class Load(NamedTuple):
     is_resumed: bool = False
     #: How many records each file has, before any filter. A broken file is not named.
     record_counts: Mapping[str, int] = {}
+    #: Looks ahead at the events for all records of a file that `record_counts` names.
+    events_of: Callable[[str], Iterable[Event]] = lambda file_name: ()

@@ -85,7 +85,7 @@ def _with_none_open(source: Member) -> SetAsideChoices:
         f"{source.name} will go on without the one message that it cannot read. That is kept on "
         "its list, to be mended and resent.\n\n"
         "It may be the first of a transaction. So the next one to begin waits with it, and any "
-        "that overlap with that, unless you set it aside alone."
+        "that overlap with that, unless you set it aside alone. Later ones are delivered."
     )
     return SetAsideChoices(text, {_SET_ASIDE: [LATER_TRANSACTIONS], _ALONE: []})
 

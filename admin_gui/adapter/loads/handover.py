@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from admin_gui.adapter.journal.shared_counters import COUNT_SLOTS, Slot
 from admin_gui.adapter.loads.load_state import Attempt
 from admin_gui.adapter.loads.marks import LoadMark
+from admin_gui.adapter.records.snapshot import KeptRecord
 from admin_gui.adapter.workers.admission import Admission
+from admin_gui.sdk.errors import RecordRejected
 from admin_gui.sdk.event_format import Line
 from admin_gui.sdk.events import Command, Event
 from admin_gui.sdk.feeding import Feeder
@@ -70,6 +72,18 @@ class Handover:
         self._worker.feeder.hand(operation, item, len(line.data))
         self._worker.counters[COUNT_SLOTS[operation]] += 1
         return True
+
+    def look_ahead(self, records: Iterable[KeptRecord]) -> Iterator[Event]:
+        """Yields what the target would get for some records, and hands nothing over."""
+        for record in records:
+            self._worker.still_working()
+            source = self.admission.state_of(record.file.source, self.attempt.position)
+            try:
+                item = self.admission.given(record.line, source)
+            except RecordRejected:
+                continue  # it stops the load once its turn has come
+            if isinstance(item, Event):
+                yield item
 
     def hand_command_as(self, line: Line, source_id: int, file_name: str) -> None:
         """Hands over a command under another file name than the mapping gives it."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from admin_gui.adapter.journal.members import Member
@@ -28,6 +28,7 @@ from admin_gui.adapter.workers.admission import Admission
 from admin_gui.adapter.workers.worker_base import log
 from admin_gui.model.loads import LoadNeed, NeedCause, file_list
 from admin_gui.model.records import Completeness
+from admin_gui.sdk.events import Event
 from admin_gui.sdk.load import Load, LoadKind
 from admin_gui.sdk.plurals import counted
 
@@ -80,7 +81,7 @@ class OrderRun:
                 snapshot = held.enter_context(self._snapshot(position))
                 self._files = given_files(snapshot, self._admission)
             handover = self._begin(snapshot, position)
-            feeder.begin_load(self._load(handover))
+            feeder.begin_load(self._load(handover, snapshot))
             if order.kind == LoadKind.FIRST:
                 feeder.begin(starts_from_beginning=handover.steps == 0)
             if snapshot and order.task == Task.LOAD_FILES:
@@ -93,15 +94,24 @@ class OrderRun:
         feeder.finish_load()
         self._note_finished(handover.attempt)
 
-    def _load(self, handover: Handover) -> Load:
+    def _load(self, handover: Handover, snapshot: Snapshot | None) -> Load:
         record_counts = {}
+        files = {}
         if self._order.task == Task.LOAD_FILES:
             for name, count in handover.attempt.totals.items():
                 file = self._files.get(name)
                 if file and file.completeness != Completeness.BROKEN:
                     record_counts[file.given_name] = count
+                    files[file.given_name] = file
+
+        def events_of(file_name: str) -> Iterable[Event]:
+            if snapshot is None or file_name not in files:
+                return ()
+            return handover.look_ahead(files[file_name].records(snapshot))
+
+        order = self._order
         is_resumed = handover.steps > 0
-        return Load(self._order.kind, self._order.is_of_all_files, is_resumed, record_counts)
+        return Load(order.kind, order.is_of_all_files, is_resumed, record_counts, events_of)
 
     def _snapshot(self, position: int) -> Snapshot:
         """Where the records of its position are gone, a target gets later ones, and catches up."""

@@ -287,6 +287,39 @@ def test_lines_of_others_do_not_part_a_line_that_tells_nothing_from_its_transact
     assert sorted(plant.numbers()) == [1, 2, 3, *others]
 
 
+AFTER_ANOTHER = [insert(7, "b"), commit("b"), insert(2, "a"), commit("a")]
+
+
+@pytest.mark.parametrize(
+    ("line", "options"),
+    [(cut(insert(1, "a")), []), (b"???\n", ["--tx", "a"])],
+    ids=["told by the line", "named by the operator"],
+)
+def test_a_line_takes_its_transaction_although_another_comes_first(plant, admin, line, options):
+    plant.target()
+    plant.feed(line, *AFTER_ANOTHER)
+    plant.run(status=1)
+    admin("set-aside", plant.folder, "In", *options)
+    plant.run()
+    assert plant.numbers() == [7]
+    assert steps.mend(plant, steps.items(plant)[0], insert(1, "a")) == ""
+    steps.resend(plant, "In")
+    plant.run()
+    assert plant.numbers() == [7, 1, 2]
+
+
+def test_a_target_is_marked_until_a_line_whose_transaction_nothing_tells_is_resent(plant):
+    plant.target()
+    plant.feed(b"???\n", *AFTER_ANOTHER)
+    pass_bad_lines(plant)
+    assert plant.reading().set_aside
+    assert steps.mend(plant, steps.items(plant)[0], insert(1, "a")) == ""
+    steps.resend(plant, "In")
+    plant.run()
+    assert sorted(plant.numbers()) == [1, 2, 7]
+    assert not plant.reading().set_aside
+
+
 def test_transactions_that_overlap_without_end_do_not_all_wait_with_a_line(plant):
     plant.target()
     most = withholding.MOST_LATER_TRANSACTIONS

@@ -200,6 +200,26 @@ def test_a_new_conversion_erases_no_value_of_a_source_that_is_removed(plant, adm
     assert execute(plant, "SELECT * FROM emp") == [(1, 716943), (2, 716942)]
 
 
+def test_a_new_conversion_erases_no_value_for_as_many_other_records(plant, admin):
+    add_database(plant)
+    plant.feed(create(BIRTH="integer"), *inserts(1, 3, BIRTH=716942))
+    plant.run()
+    execute(plant, "UPDATE emp SET ISN = 7 WHERE ISN = 2")
+    plant.save({"@mapping": [BIRTH_AS_DATE]}, name="Out")
+    assert "still holds the earlier values" in reload_and_run(plant, admin)
+    assert execute(plant, "SELECT * FROM emp") == [(1, 716942), (7, 716942)]
+
+
+def test_a_new_conversion_comes_together_with_a_filter_that_removes_rows(plant, admin):
+    add_database(plant)
+    plant.feed(create(BIRTH="integer"), *inserts(1, 2500, BIRTH=716942))
+    plant.run()
+    only_first = [{"file": "EMP", "where": "ISN = 1"}]
+    plant.save({"@mapping": [BIRTH_AS_DATE], "@filter": only_first}, name="Out")
+    assert not reload_and_run(plant, admin)
+    assert execute(plant, "SELECT * FROM emp") == [(1, "1962-12-04")]
+
+
 PIN = insert(1, PIN="secret", HOME={"PHONE": "secret", "CITY": "Bonn"})
 WITH_CODE = insert(2, CODE="secret", HOME=PIN["data"]["HOME"])
 

@@ -14,7 +14,6 @@ from tests.builtin.database.loading import load, populate
 from tests.builtin.database.store import command, create, delete, field, insert, only, transaction
 from tests.builtin.database.test_db2 import db2  # noqa: F401
 
-RELOAD = Load(LoadKind.RELOAD, record_counts={"f": 1})
 CREATE = create(field("birth", "integer"), field("m", "integer", multiple=True))
 RECORD = populate(1, birth=716942, m=[716942])
 AS_DATE = [MappingRow("f", name, conversion="natural-date") for name in ("birth", "m")]
@@ -44,7 +43,11 @@ def feed(store, rows, *lines, **parameters):
     store.feed(*mapped(rows, *lines), **parameters)
 
 
-def reload(store, rows, *, has_refresh=True, kind=RELOAD, described=(CREATE,), **parameters):
+def reload(store, rows, *, has_refresh=True, kept=(RECORD,), described=(CREATE,), **parameters):
+    def events_of(file_name):
+        return mapped(rows, *described, *kept)[len(described) :]
+
+    kind = Load(LoadKind.RELOAD, events_of=events_of)
     refill = transaction(*[command("refresh")] * has_refresh, RECORD)
     with store.target(**parameters) as harness:
         load(harness, kind, mapped(rows, *described, *refill))
@@ -116,20 +119,21 @@ def test_a_change_stops_the_target_before_its_column_would_become_text(store, mo
 
 @only("sqlite", "mariadb")
 @pytest.mark.parametrize(
-    ("rows", "kind", "is_shared"),
+    ("rows", "kept", "is_shared"),
     [
-        (KEY_AS_DATE, RELOAD._replace(record_counts={"f": 2}), False),
-        (AS_DATE, RELOAD._replace(record_counts={}), False),
-        (AS_DATE, RELOAD, False),
-        (AS_DATE, RELOAD._replace(record_counts={"f": 2}), True),
+        (KEY_AS_DATE, [RECORD, populate(2)], False),
+        (AS_DATE, [], False),
+        (AS_DATE, [RECORD], False),
+        (AS_DATE, [RECORD, populate(3), populate(4)], False),
+        (AS_DATE, [RECORD, populate(2)], True),
     ],
-    ids=["key", "broken file", "more rows than records", "shared table"],
+    ids=["key", "broken file", "more rows than records", "other records", "shared table"],
 )
-def test_a_reload_drops_no_value_that_it_cannot_write_again(store, rows, kind, is_shared):
+def test_a_reload_drops_no_value_that_it_cannot_write_again(store, rows, kept, is_shared):
     settings = {"table": "t", "shareTables": True}
     store.feed(CREATE, RECORD, insert(2, file="g" if is_shared else "f", birth=7), **settings)
     with pytest.raises(SettingNeeded, match="still holds the earlier values"):
-        reload(store, rows, has_refresh=is_shared, kind=kind, **settings)
+        reload(store, rows, has_refresh=is_shared, kept=kept, **settings)
     assert store.rows("t") == [(1, 716942), (2, 7)]
 
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from typing import Any, TypedDict
 
 import msgspec
 
-from admin_gui.builtin.database.changes.change_types import SourceFile
+from admin_gui.builtin.database.changes.change_types import Key, SourceFile
 from admin_gui.builtin.database.values.column_capacity import ValueKind
 from admin_gui.builtin.database.values.flatten import typed
-from admin_gui.sdk import encode_json
+from admin_gui.sdk import Event, encode_event, encode_json
 
 Record = dict[str, Any]
 #: Decodes a line into an object with `data` and `before`.
@@ -67,6 +67,15 @@ def records_differ(before: Record, other: Record) -> bool:
 def _values_differ(one: Any, other: Any) -> bool:
     # Null may stand for a value that is not known. NaN and a change of type tell nothing either.
     return type(one) is type(other) and one != other and repr(one) != repr(other)
+
+
+def keys_in(events: Iterable[Event], file: SourceFile) -> Iterator[Key]:
+    """Yields the key of each event that has one."""
+    decode_keys = key_decoder(file)
+    for event in events:
+        key = file.key_of(decode_keys(encode_event(event)).data)
+        if key is not None:
+            yield key
 
 
 def key_decoder(file: SourceFile) -> LineDecoder:

@@ -44,6 +44,12 @@ def has_any(dialect: Dialect, connection: sa.Connection, keys: TableRows) -> boo
     return any(_select(dialect, connection, some) for some in _in_queries(keys))
 
 
+def count_found(dialect: Dialect, connection: sa.Connection, keys: TableRows) -> int:
+    """Counts the rows that the keys find."""
+    counts = (_query(dialect, connection, some, "COUNT(*)", "") for some in _in_queries(keys))
+    return sum(count for [(count,)] in counts)
+
+
 def clash(
     dialect: Dialect, connection: sa.Connection, rows: TableRows, *, are_stored: bool
 ) -> str | None:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from datetime import datetime, time
-from itertools import chain
+from functools import cached_property
+from itertools import chain, islice
 from typing import Any
 
 from admin_gui.builtin.database.changes.change_types import Key, KeyColumns, RecordLabel, SourceFile
 from admin_gui.builtin.database.changes.collapsed_changes import CollapsedChanges
-from admin_gui.builtin.database.changes.event_lines import Record, records_in
+from admin_gui.builtin.database.changes.event_lines import Record, keys_in, records_in
 from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable, TableRows
 from admin_gui.builtin.database.rows import distinct_keys
 from admin_gui.builtin.database.rows.chosen_columns import ChosenColumns, FieldSelection
@@ -34,6 +35,7 @@ from admin_gui.builtin.database.values.value_conversion import as_text
 from admin_gui.sdk import Field, Load, LoadKind, RecordRejected
 
 _NOTHING_KEPT: frozenset[str] = frozenset()
+_KEYS_AT_ONCE = 10_000
 
 
 class WritePlanner:
@@ -50,10 +52,7 @@ class WritePlanner:
         self.file = file
         #: Set if the records may find rows that are out of date or damaged.
         self._rewriting = load.kind if load and load.kind is not LoadKind.FIRST else None
-        #: How many records are written again by their keys, if those are all of the file's.
-        self._reloaded_count = 0
-        if load and load.kind is LoadKind.RELOAD and settings.is_replica:
-            self._reloaded_count = load.record_counts.get(file.id.name, 0)
+        self._load = load
         self.claim = ownership.claim(file.id)
         self.database = ownership.catalog.database
         self._ownership = ownership
@@ -204,7 +203,7 @@ class WritePlanner:
         fitter = TableFitter(self._ownership, self.claim, wanted)
         if not flat.record_numbers:
             return []
-        fitter.follow_conversions(self._reloaded_count)
+        fitter.follow_conversions(lambda: self._is_each_row_reloaded)
         if self._rewriting is LoadKind.RELOAD:
             fitter.retype_if_empty()
         paths = list(key)
@@ -221,6 +220,25 @@ class WritePlanner:
             return [RowWrite(WriteAction.INSERT, rows, label)]
         self._note_key_lengths(fitter, keys)
         return self._deletes_of_repeated(rows, label) + self.upserts(rows, label)
+
+    @cached_property
+    def _is_each_row_reloaded(self) -> bool:
+        """A table may hold more than the kept records, such as those of a removed source."""
+        load = self._load
+        if load is None or load.kind is not LoadKind.RELOAD or not self._is_replica:
+            return False
+        _, table = self.table(())
+        if table is None or self._ownership.is_shared(self.claim):
+            return False
+        dialect = self.database.dialect
+        connection = self.database.connection
+        reloaded = 0
+        keys = keys_in(load.events_of(self.file.id.name), self.file)
+        while some := list(islice(keys, _KEYS_AT_ONCE)):
+            rows = self.key_rows((), self.file.key_columns(some))
+            assert rows is not None
+            reloaded += distinct_keys.count_found(dialect, connection, rows)
+        return reloaded >= dialect.count_rows(connection, table)
 
     def _erases_left_out(self, fitter: TableFitter, path: FieldPath) -> bool:
         """Tells whether to write null for a field that was once written, and is now left out."""
@@ -281,7 +299,7 @@ class WritePlanner:
             self.file, path, values, self._declared, primary_key, self._labeller(keys)
         )
         fitter = TableFitter(self._ownership, self.claim, wanted)
-        fitter.follow_conversions(self._reloaded_count)
+        fitter.follow_conversions(lambda: self._is_each_row_reloaded)
         fitted = list(map(fitter.fit, self._key, keys))
         if not path:
             self._note_key_lengths(fitter, keys)

@@ -6,7 +6,7 @@ fields of the key. So a changed mapping is told from a source that sends other f
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from admin_gui.builtin.database.changes.change_types import SourceFile
 from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable
@@ -112,12 +112,14 @@ class MappingChanges:
         return self._conversion(path) != self._claimed.conversions.get(name, "")
 
     def retype(
-        self, table: SqlTable, old: SqlColumn, new: SqlColumn, path: FieldPath, reloaded_count: int
+        self,
+        table: SqlTable,
+        old: SqlColumn,
+        new: SqlColumn,
+        path: FieldPath,
+        is_each_row_reloaded: Callable[[], bool],
     ) -> None:
-        """Gives a column the type for its field's new values, or raises `SettingNeeded`.
-
-        `reloaded_count` records are about to be written again. It is 0 unless those are all.
-        """
+        """Gives a column the type for its field's new values, or raises `SettingNeeded`."""
         both = column_capacity.union(old.capacity, new.capacity)
         if both.kind is not ValueKind.STRING or new.capacity.kind is ValueKind.STRING:
             return  # widening gives it the right type
@@ -129,7 +131,7 @@ class MappingChanges:
             table.columns[old.name] = new
             return
         try:
-            if not self._make_way(table, old, reloaded_count):
+            if not self._make_way(table, old, is_each_row_reloaded):
                 raise self._refusal(table, old, type_name, path)
             self._catalog.retype(table, old, new)
         except self._database.errors as error:
@@ -139,7 +141,9 @@ class MappingChanges:
             ) from None
         self._claimed.forget_values_of(old.name)
 
-    def _make_way(self, table: SqlTable, column: SqlColumn, reloaded_count: int) -> bool:
+    def _make_way(
+        self, table: SqlTable, column: SqlColumn, is_each_row_reloaded: Callable[[], bool]
+    ) -> bool:
         """Tells whether a column's values may go. It empties a table whose key must change."""
         dialect = self._catalog.dialect
         has_value = f"{dialect.quote(column.name)} IS NOT NULL"
@@ -147,19 +151,10 @@ class MappingChanges:
             return True
         is_of_key = column.name in table.key
         if self._claim.id not in self._ownership.claims_to_empty:
-            return not is_of_key and self._is_each_row_refilled(reloaded_count)
+            return not is_of_key and is_each_row_reloaded()
         if is_of_key:
             self._database.run(f"DELETE FROM {table.sql}")
         return True
-
-    def _is_each_row_refilled(self, reloaded_count: int) -> bool:
-        """A table may hold more than the kept records, such as those of a removed source."""
-        if not reloaded_count or self._ownership.is_shared(self._claim):
-            return False
-        _, table = self._ownership.table(self._claim, ())
-        if table is None:
-            return False
-        return self._catalog.dialect.count_rows(self._database.connection, table) <= reloaded_count
 
     def _need(self, table: SqlTable, column: SqlColumn, type_name: str, path: FieldPath) -> str:
         return (

@@ -314,10 +314,10 @@ class TableFitter:
         self._column_names[path] = new_name
         self._save_claim()
 
-    def follow_conversions(self, reloaded_count: int) -> None:
+    def follow_conversions(self, is_each_row_reloaded: Callable[[], bool]) -> None:
         """Keeps a column from becoming or staying text because its field's conversion has changed.
 
-        `reloaded_count` records are about to be written again. It is 0 unless those are all.
+        The column's values may go only if a reload is about to write each row of the file again.
         """
         if not (self._wanted.file.mapped_fields or self.claimed.conversions):
             return
@@ -328,7 +328,7 @@ class TableFitter:
                 continue
             new = self._column_as_of_today(path)
             if new:
-                changes.retype(self.table, self.column(path), new, path, reloaded_count)
+                changes.retype(self.table, self.column(path), new, path, is_each_row_reloaded)
                 changes.note_conversion(path, name)
                 self._save_claim()
 
