@@ -21,7 +21,7 @@ from admin_gui.adapter.search.matching import WantedValue, are_key, has_values
 from admin_gui.adapter.search.names import SearchNames, key_of
 from admin_gui.adapter.search.scanning import Candidate
 from admin_gui.adapter.search.schema_history import SchemaHistory
-from admin_gui.adapter.search.sieve import Sieve
+from admin_gui.adapter.search.sieve import Members, Sieve
 from admin_gui.adapter.set_aside.later_changes import is_clearing
 from admin_gui.model.search import FieldValue, FoundRecord, Stretch
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, Line, decode_line, encode_json, raw
@@ -33,9 +33,6 @@ LARGE_BYTES = 16 * 2**20
 MOST_KEYS = 100
 #: With more matching events than this, to read them one by one saves nothing.
 _MOST_NOTED_EVENTS = 300
-#: How the words `command` and `unchanged` end, for a sieve.
-_COMMAND_END = "mand"
-_UNCHANGED_END = "changed"
 
 
 class MustFold(Exception):
@@ -87,10 +84,9 @@ class Backlog:
         keys: dict[Key, tuple[FieldValue, ...]] = {}
         end = self._journal.head
         numbers: list[int] = []
-        line_sieve = sieve.for_value(values[0]).also_passing(_COMMAND_END)
         is_by_other_field = self._is_no_key(values)
-        if is_by_other_field:
-            line_sieve = line_sieve.also_passing(_UNCHANGED_END)
+        members = Members.COMMAND_OR_UNCHANGED if is_by_other_field else Members.COMMAND
+        line_sieve = sieve.for_value(values[0]).also_passing(members)
         for candidate in self._records(line_sieve, before=end):
             line = candidate.line
             if is_by_other_field and _leaves_unchanged(line, values):
@@ -162,7 +158,7 @@ class Backlog:
 
     def has_initial_state(self) -> bool:
         """Tells whether the file has had a `populate`."""
-        line_sieve = sieve.for_operations(["populate"]).also_passing(_COMMAND_END)
+        line_sieve = sieve.for_operations(["populate"]).also_passing(Members.COMMAND)
         populates = self._records(line_sieve, newest_first=False)
         return any(candidate.line.op == "populate" for candidate in populates)
 
@@ -208,10 +204,10 @@ class Backlog:
         end = matches.end_of_key or matches.checked_until
         if matches.checked_until and not matches.keys:
             return
-        if not matches.checked_until:
-            key_sieve = key_sieve.also_passing(_COMMAND_END)
         if not end:
-            key_sieve = key_sieve.also_passing(_UNCHANGED_END)
+            key_sieve = key_sieve.also_passing(Members.COMMAND_OR_UNCHANGED)
+        elif not matches.checked_until:
+            key_sieve = key_sieve.also_passing(Members.COMMAND)
         for candidate in self._records(key_sieve, before=end or BEYOND_END):
             line = candidate.line
             if not end and _leaves_unchanged(line, values):
@@ -276,7 +272,7 @@ def _sieve_for(keys: Mapping[Key, Sequence[FieldValue]]) -> Sieve:
     """Returns a sieve for the first field of some keys."""
     first_fields = [WantedValue(fields[0]) for fields in keys.values()]
     if not first_fields:
-        return Sieve([], "")
+        return Sieve(None, "")
     if len({each.name for each in first_fields}) > 1:
         raise MustFold
     return sieve.for_value(*first_fields)

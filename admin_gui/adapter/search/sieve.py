@@ -6,6 +6,8 @@ zeros and exponents. It may pass a line that does not match, and never holds bac
 
 from __future__ import annotations
 
+import copy
+import enum
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,70 +24,89 @@ _NUMBER_WITH_EXPONENT = rb'"?[-+0-9.]++e'
 _ASCII_END = re.compile(r"[ -~]*\Z")
 #: A float has no more digits than this that are sure to be written alike.
 _FLOAT_DIGITS = 15
+_LETTERS_OF_MEMBERS = "command" + "unchanged"
+
+
+class Members(enum.Enum):
+    """The ends of the names of an event's own members, which the journal has in lower case."""
+
+    COMMAND = b'mand"'
+    COMMAND_OR_UNCHANGED = b'an(?:d|ged)"'
 
 
 class Sieve:
     """Passes the lines in which a pattern occurs, or in which any of `characters` is escaped.
 
-    The patterns are for text whose ASCII letters are in lower case.
+    The pattern is for text whose ASCII letters are in lower case. It is looked for only in data
+    that holds `exact_text`, which spares most of the work.
     """
 
-    def __init__(self, patterns: Sequence[bytes], characters: str) -> None:
-        # Each on its own, since only a pattern that begins with fixed text is found quickly.
-        self._patterns = [re.compile(pattern) for pattern in patterns]
+    def __init__(self, pattern: bytes | None, characters: str, exact_text: bytes = b"") -> None:
+        self._pattern = None if pattern is None else re.compile(pattern)
+        self._exact_text = exact_text
         self._characters = characters
-        self._escapes = re.compile(rb"\\(?:%b)" % b"|".join(_escapes_of(characters)))
+        self._escapes = _escape_pattern(characters)
+        self._members: re.Pattern[bytes] | None = None
 
-    def also_passing(self, name_end: str) -> Sieve:
-        """Returns a sieve that also passes each line with a name that ends in these letters."""
-        patterns = [each.pattern for each in self._patterns]
-        return Sieve([*patterns, name_end.encode() + b'"'], self._characters + name_end)
+    def also_passing(self, members: Members) -> Sieve:
+        """Returns a sieve that also passes each event with one of some members."""
+        wider = copy.copy(self)
+        wider._members = re.compile(members.value)
+        wider._escapes = _escape_pattern(self._characters + _LETTERS_OF_MEMBERS)
+        return wider
 
     def may_match(self, text: bytes) -> bool:
         """Tells whether one line or record passes."""
-        lowered = text.lower()
-        return any(pattern.search(lowered) for pattern in self._patterns_for(text))
+        return any(pattern.search(searched) for pattern, searched in self._searches(text))
 
     def line_starts(self, data: bytes) -> list[int]:
         """Returns where each line that passes begins, in order."""
-        lowered = data.lower()
         starts = set()
-        for pattern in self._patterns_for(data):
-            match = pattern.search(lowered)
+        for pattern, searched in self._searches(data):
+            match = pattern.search(searched)
             while match:
-                starts.add(lowered.rfind(b"\n", 0, match.start()) + 1)
-                end = lowered.find(b"\n", match.start())
+                starts.add(data.rfind(b"\n", 0, match.start()) + 1)
+                end = data.find(b"\n", match.start())
                 if end < 0:
                     break
-                match = pattern.search(lowered, end + 1)
+                match = pattern.search(searched, end + 1)
         return sorted(starts)
 
-    def _patterns_for(self, data: bytes) -> list[re.Pattern[bytes]]:
+    def _searches(self, data: bytes) -> Iterator[tuple[re.Pattern[bytes], bytes]]:
+        """Yields each pattern with its text. Joined, they would lose their quick fixed starts."""
+        if self._members:
+            yield self._members, data
         if b"\\" in data:
-            return [*self._patterns, self._escapes]
-        return self._patterns
+            yield self._escapes, data
+        if self._pattern and self._exact_text in data:
+            yield self._pattern, data.lower()
 
 
 def for_value(wanted: WantedValue, *others: WantedValue) -> Sieve:
     """Returns a sieve for a field with a value, or with any of some others."""
     values = (wanted, *others)
     name = _searchable_end(wanted.name.rpartition(".")[2])
-    spellings = b"|".join(dict.fromkeys(each for value in values for each in _spellings(value)))
-    pattern = _name_pattern(name) + _AFTER_NAME + _EARLIER_OCCURRENCES + b"(?:%b)" % spellings
-    return Sieve([pattern], _letters_of(name) + "".join(value.text for value in values))
+    spellings = [each for value in values for each in _spellings(value)]
+    any_spelling = b"(?:%b)" % b"|".join(dict.fromkeys(spellings))
+    pattern = _name_pattern(name) + _AFTER_NAME + _EARLIER_OCCURRENCES + any_spelling
+    characters = _letters_of(name) + "".join(value.text for value in values)
+    is_only_text = len(spellings) == 1
+    if is_only_text:
+        return Sieve(pattern, characters, wanted.text.encode(errors="replace"))
+    return Sieve(pattern, characters)
 
 
 def for_name(name: str) -> Sieve:
     """Returns a sieve for a file's or a field's name, in any letter case."""
     end = _searchable_end(name)
     opening = b'"' if end == name.casefold() else b""
-    return Sieve([opening + _name_pattern(end) + b'"'], _letters_of(end))
+    return Sieve(opening + _name_pattern(end) + b'"', _letters_of(end))
 
 
 def for_operations(operations: Sequence[str]) -> Sieve:
     """Returns a sieve for the lines with one of these operations."""
     names = b"|".join(map(_literal, operations))
-    return Sieve([b"op" + _AFTER_NAME + b'"(?:%b)' % names], "op" + "".join(operations))
+    return Sieve(b"op" + _AFTER_NAME + b'"(?:%b)' % names, "op" + "".join(operations))
 
 
 def _searchable_end(name: str) -> str:
@@ -136,6 +157,10 @@ def _digits_of(number: Decimal) -> bytes:
     if fraction:
         return rb'"?[-+]?0*+%b\.%b' % (digits, _literal(fraction[:_FLOAT_DIGITS]))
     return rb'"?[-+]?0*+%b(?![0-9])' % (digits or b"(?<=0)")
+
+
+def _escape_pattern(characters: str) -> re.Pattern[bytes]:
+    return re.compile(rb"\\(?i:%b)" % b"|".join(_escapes_of(characters)))
 
 
 def _escapes_of(characters: Iterable[str]) -> set[bytes]:
