@@ -138,6 +138,9 @@ def encode_event(
     tx = item.transaction_id if transaction else None
     if isinstance(item, Commit):
         return encode_json(Line("commit", tx))
+    origin = item.origin
+    if origin is not None and origin == numbered_origin(item.database_number, item.file_number):
+        origin = None
     line = Line(
         "command",
         tx,
@@ -146,26 +149,28 @@ def encode_event(
         item.database_number,
         item.file_number,
         item.time,
+        origin=origin,
     )
-    if item.origin != numbered_origin(line.dbid, line.fnr):
-        line.origin = item.origin
     if isinstance(item, Command):
         line.command = item.name
         line.state = item.state
         line.value = item.value
         return encode_json(line)
     line.op = cast("Operation", item.operation)
-    if item.key and (key or item.operation == "create"):
-        line.key = tuple(item.key)
     if item.operation == "create":
+        line.key = tuple(item.key or ())
         line.fields = raw(item.fields or [])
         return encode_json(line)
+    if key:
+        line.key = tuple(item.key or ())
     # Records that nobody has read are still JSON, and are passed on as they are.
-    line.data = raw({} if item._data is None else item._data)
-    line.before = raw(item._before or None)
+    data = item._data
+    line.data = data if type(data) is Raw else record_json(item)
+    if item._before:
+        line.before = raw(item._before)
     if item.unchanged:
         line.unchanged = tuple(item.unchanged)
-    return encode_json(line)
+    return _encode(line)
 
 
 def _read_key_setting(text: str) -> dict[str, list[str]]:

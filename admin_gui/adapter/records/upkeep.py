@@ -5,6 +5,7 @@ At other times only a full journal folds, in its source's process, and just what
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -24,8 +25,11 @@ from admin_gui.sdk.errors import AdminError
 _LOOK_SECONDS = 1.0
 #: Sources are busy from so many events a second, and a target from so many that wait for it.
 _BUSY_EVENTS = 2000
-#: While targets are busy, folding needs so much of one processor to be free.
-_SPARE_SHARE = 0.7
+#: While targets are busy, folding needs so many processors to be free: one for itself, and room
+#: for a target's server, which works in bursts.
+_SPARE_PROCESSORS = 1.5
+#: On a machine with one processor, so much of it must do.
+_LARGEST_SPARE_SHARE = 0.75
 
 
 class _Interrupted(Exception):
@@ -47,9 +51,10 @@ class Activity(NamedTuple):
         seconds = self.seconds - earlier.seconds
         if self.written - earlier.written > _BUSY_EVENTS * seconds:
             return False
-        if self.has_backlog:
-            return self.spare_seconds - earlier.spare_seconds >= _SPARE_SHARE * seconds
-        return True
+        if not self.has_backlog:
+            return True
+        needed = min(_SPARE_PROCESSORS, _LARGEST_SPARE_SHARE * (os.cpu_count() or 1))
+        return self.spare_seconds - earlier.spare_seconds >= needed * seconds
 
 
 def _activity(folder: Path) -> Activity:

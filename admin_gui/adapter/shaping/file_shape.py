@@ -7,19 +7,18 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-import msgspec
 from msgspec import Raw
 
-from admin_gui.adapter.shaping.json_mapper import json_mapper, part_reader
+from admin_gui.adapter.shaping.json_mapper import json_mapper
 from admin_gui.adapter.shaping.masks import value_masker
 from admin_gui.adapter.shaping.record_filter import RecordFilter
 from admin_gui.adapter.shaping.record_mapper import MappedFile, Record, RecordMapper
 from admin_gui.model.shaping.checks import is_confirmed, key_conversion_fault
-from admin_gui.model.shaping.condition import Condition, all_of, compile_condition
+from admin_gui.model.shaping.condition import all_of, compile_condition
 from admin_gui.model.shaping.field_rules import NO_RULE, field_rules, unlisted_test
 from admin_gui.model.shaping.rules import FilterRow, MappingRow, renaming_row
 from admin_gui.model.standard_settings import CONFIRMED_NAMES, FILTER, MAPPING
-from admin_gui.sdk.errors import AdminError, SettingNeeded
+from admin_gui.sdk.errors import SettingNeeded
 from admin_gui.sdk.events import Event
 from admin_gui.sdk.field import Field
 from admin_gui.sdk.parameters import Parameter
@@ -140,7 +139,7 @@ class FileShape:
         fields = mapper.given_fields() if schema.fields else schema.fields
         given = Schema(fields, self._given_key(mapper, schema.key))
         given.mapped_fields = mapper.mapped_fields([*self._file.rules, *paths])
-        map_matching = _matching_mapper(schema, mapper, condition)
+        map_matching = json_mapper(schema, mapper, condition)
         return _Prepared(mapper, record_filter, given, list(schema.key), map_matching)
 
     def _without_unlisted(self, key: Sequence[str]) -> MappedFile:
@@ -196,25 +195,6 @@ def _shape_decoded(
         event._before = mapper.mapped(event._before)
     event.unchanged = [path for name in event.unchanged for path in mapper.given_paths(name)]
     return True
-
-
-def _matching_mapper(
-    schema: Schema, mapper: RecordMapper, condition: Condition | None
-) -> Callable[[Raw], Raw | None] | None:
-    map_json = json_mapper(mapper, schema.fields) if schema.fields else None
-    if map_json is None:
-        return None
-    read_part = part_reader(schema, condition.fields if condition else ())
-
-    def map_matching(json: Raw) -> Raw | None:
-        try:
-            if condition is None or condition.matches(read_part(json)):
-                return map_json(json)
-        except (msgspec.DecodeError, AdminError):
-            pass  # the slow way copes, or says what is wrong
-        return None
-
-    return map_matching
 
 
 def _declared_paths(fields: Sequence[Field], prefix: str = "") -> Iterator[str]:

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
+from functools import partial
+from itertools import starmap
 from typing import Any, NamedTuple, TypedDict
 
 import msgspec
@@ -15,6 +17,8 @@ from msgspec import UNSET, Raw
 from msgspec.structs import astuple
 
 from admin_gui.adapter.shaping.record_mapper import Record, RecordMapper
+from admin_gui.model.shaping.condition import Condition
+from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.field import Field
 from admin_gui.sdk.field_types import FIELD_TYPES
 from admin_gui.sdk.schema import Schema
@@ -31,22 +35,39 @@ class _Group(NamedTuple):
     source_type: Any
     #: From a struct of that type to the one that the target gets.
     convert: _Convert
+    #: Does that for a list of them, if it has a quicker way than one by one.
+    convert_all: _Convert | None = None
 
 
-def json_mapper(mapper: RecordMapper, fields: Sequence[Field]) -> Callable[[Raw], Raw] | None:
+def json_mapper(
+    schema: Schema, mapper: RecordMapper, condition: Condition | None
+) -> Callable[[Raw], Raw | None] | None:
     """Returns a function that does what `mapper.mapped` does, or None if there is no fast way.
 
-    The function raises `msgspec.DecodeError` for a record with a field that is not declared.
+    The function gives None for a record that does not match the condition, and for one that it
+    cannot map, as with a field that is not declared.
     """
+    if not schema.fields:
+        return None
     try:
-        source_type, convert = _group(mapper, fields)
+        source_type, convert, _ = _group(mapper, schema.fields)
     except ValueError:
         return None
     decode = msgspec.json.Decoder(source_type, float_hook=Decimal).decode
-    return lambda json: Raw(_encode(convert(decode(json))))
+    read_part = _part_reader(schema, condition.fields if condition else ())
+
+    def map_matching(json: Raw) -> Raw | None:
+        try:
+            if condition is None or condition.matches(read_part(json)):
+                return Raw(_encode(convert(decode(json))))
+        except (msgspec.DecodeError, AdminError):
+            pass  # the slow way copes, or says what is wrong
+        return None
+
+    return map_matching
 
 
-def part_reader(schema: Schema, paths: Iterable[str]) -> Callable[[Raw], Record]:
+def _part_reader(schema: Schema, paths: Iterable[str]) -> Callable[[Raw], Record]:
     """Returns a function that decodes a record, with at least the fields at some paths."""
     by_name = {field.name.casefold(): field for field in schema.fields or ()}
     wanted = {}
@@ -89,7 +110,9 @@ def _group(mapper: RecordMapper, fields: Sequence[Field]) -> _Group:
     count = len(kept)
 
     def convert_group(group: Any) -> Any:
-        values = [*astuple(group)[:count]]
+        values = [*astuple(group)]
+        if dropped:
+            del values[count:]
         for index, convert in steps:
             value = values[index]
             if value is not None and value is not UNSET:
@@ -99,7 +122,15 @@ def _group(mapper: RecordMapper, fields: Sequence[Field]) -> _Group:
     def rename_group(group: Any) -> Any:
         return given_type(*astuple(group))
 
-    return _Group(_struct_type(source_members), convert_group if steps or dropped else rename_group)
+    def rename_all(groups: list[Any]) -> list[Any]:
+        try:
+            return [*starmap(given_type, map(astuple, groups))]
+        except TypeError:  # an occurrence is null
+            return _converted_each(rename_group, groups)
+
+    if steps or dropped:
+        return _Group(_struct_type(source_members), convert_group)
+    return _Group(_struct_type(source_members), rename_group, rename_all)
 
 
 def _member(mapper: RecordMapper, field: Field) -> tuple[Any, _Convert | None]:
@@ -117,13 +148,13 @@ def _member(mapper: RecordMapper, field: Field) -> tuple[Any, _Convert | None]:
     single_type = single.source_type | None if field.fields is not None else Any
     if not field.multiple:
         return single_type, single.convert
-    convert_single = single.convert
     list_type: Any = list
+    convert_all = single.convert_all or partial(_converted_each, single.convert)
+    return list_type[single_type] | None, convert_all
 
-    def convert_each(values: list[Any]) -> list[Any]:
-        return [None if value is None else convert_single(value) for value in values]
 
-    return list_type[single_type] | None, convert_each
+def _converted_each(convert: _Convert, values: list[Any]) -> list[Any]:
+    return [None if value is None else convert(value) for value in values]
 
 
 def _struct_type(types_by_name: dict[str, Any]) -> Any:

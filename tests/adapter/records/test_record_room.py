@@ -119,8 +119,8 @@ def test_a_hold_lapses_with_its_process(rig):
 
 @pytest.mark.parametrize(
     ("written", "has_backlog", "spare_seconds", "is_allowed"),
-    [(10, False, 0, True), (50_000, False, 2, False), (0, True, 0.2, False), (0, True, 0.9, True)],
-    ids=["quiet", "busy source", "busy target", "busy target and a free processor"],
+    [(10, False, 0, True), (50_000, False, 2, False), (0, True, 0.7, False), (0, True, 1.6, True)],
+    ids=["quiet", "busy source", "busy target", "busy target and free processors"],
 )
 def test_folding_ahead_gives_way_to_delivery(written, has_backlog, spare_seconds, is_allowed):
     a_second_later = Activity(1, written, has_backlog, spare_seconds)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from typing import Any, Protocol
 
 import sqlalchemy as sa
 
@@ -28,6 +28,16 @@ class DatabaseLoginRefused(DatabaseFailure, LoginRefused):
     """Says that a login failed, which the adapter then repeats only rarely."""
 
 
+class JoinableWork(Protocol):
+    """Work on the connection that costs less when several pieces are done as one."""
+
+    def take_in(self, later: Any) -> bool:
+        """Makes later work a part of this, if it can. Returns whether it has."""
+
+    def run(self, connection: sa.Connection) -> None:
+        """Does the work."""
+
+
 class DatabaseConnection:
     """Connects when the database is first needed, and keeps one transaction at a time."""
 
@@ -46,6 +56,8 @@ class DatabaseConnection:
         self._is_writing = False
         self._thread = ThreadPoolExecutor(1, "database")
         self._background_work: Future[None] | None = None
+        #: What follows the work in the background.
+        self._next_work: JoinableWork | None = None
 
     # Connecting
 
@@ -86,8 +98,7 @@ class DatabaseConnection:
 
     def close(self) -> None:
         """Ends any statement that runs, rolls back and disconnects."""
-        is_busy = self._background_work is not None and not self._background_work.done()
-        if is_busy and self._connection:
+        if self._is_busy and self._connection:
             with contextlib.suppress(*self.errors):
                 self.dialect.cancel(self._connection.connection.driver_connection)
         self._thread.shutdown()
@@ -120,6 +131,7 @@ class DatabaseConnection:
 
     def release(self) -> None:
         """Rolls back what is not committed, and gives the connection back to the pool."""
+        self._next_work = None
         connection = self._connection
         if connection is None:
             return
@@ -149,8 +161,31 @@ class DatabaseConnection:
         else:
             work(self.connection)
 
+    def run_soon(self, work: JoinableWork) -> None:
+        """Does as `run_in_background`. While the server is busy, it joins the work that waits.
+
+        The thread must wait for the interpreter at each exchange with the server, so few large
+        exchanges keep both busier than many small ones.
+        """
+        if self._next_work is None or not self._next_work.take_in(work):
+            self._begin_next_work()
+            self._next_work = work
+        if not self._is_busy:
+            self._begin_next_work()
+
+    @property
+    def _is_busy(self) -> bool:
+        return self._background_work is not None and not self._background_work.done()
+
+    def _begin_next_work(self) -> None:
+        work = self._next_work
+        self._next_work = None
+        if work:
+            self.run_in_background(work.run)
+
     def wait(self) -> None:
         """Waits for the work in the background, and raises what it raised."""
+        self._begin_next_work()
         work = self._background_work
         if work is None:
             return

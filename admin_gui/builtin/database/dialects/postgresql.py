@@ -24,7 +24,7 @@ from admin_gui.builtin.database.dialects.base import (
 )
 from admin_gui.builtin.database.dialects.column_types import total_digits
 from admin_gui.builtin.database.dialects.postgresql_values import (
-    copy_cells,
+    copy_text,
     spell_out_of_range,
     text_expression,
 )
@@ -106,6 +106,8 @@ class Postgresql(Dialect):
     referred_tables_query = """SELECT relname FROM pg_constraint
         JOIN pg_class ON pg_class.oid = confrelid JOIN pg_namespace n ON n.oid = relnamespace
         WHERE nspname = :schema"""
+    #: Whether the user may make a staging table. None until the server has been asked.
+    _may_stage: bool | None = None
 
     # Connecting
 
@@ -280,16 +282,12 @@ class Postgresql(Dialect):
         first_half = self._cast(connection, texts[:middle], type_name)
         return first_half + self._cast(connection, texts[middle:], type_name)
 
-    def encode(self, rows: TableRows) -> bytes:
-        """Returns the rows in the text format of COPY."""
-        # One format operation for all rows is much faster than a join for each.
-        width = len(rows.columns)
-        cells: list[Any] = [None] * (width * rows.size)
-        for place, column in enumerate(rows.columns):
-            cells[place::width] = copy_cells(column, rows.values[place])
-        line = "\t".join(["%s"] * width) + "\n"
-        template = line * rows.size
-        return (template % tuple(cells)).encode()
+    def encoded_ahead(self, rows: TableRows) -> TableRows:
+        """Adds the text for COPY, and lets go of the values that nothing will ask for."""
+        encoded = rows._replace(encoded=copy_text(rows))
+        if self._may_stage and rows.size >= FEWEST_STAGED_ROWS:
+            return encoded._replace(values=rows.values[:1])
+        return encoded
 
     def insert(self, connection: sa.Connection, rows: TableRows) -> None:
         """Adds the rows by COPY."""
@@ -297,7 +295,7 @@ class Postgresql(Dialect):
 
     def delete(self, connection: sa.Connection, rows: TableRows) -> None:
         """Removes many rows in one statement, and a few singly."""
-        if not _wants_stage(connection, rows):
+        if not self._wants_stage(connection, rows):
             super().delete(connection, rows)
         elif self._may_hold(connection, rows):
             with self._staged(connection, rows) as join:
@@ -306,12 +304,19 @@ class Postgresql(Dialect):
 
     def upsert(self, connection: sa.Connection, rows: TableRows) -> None:
         """Upserts many rows in two statements, and a few singly."""
-        if not _wants_stage(connection, rows):
+        if not self._wants_stage(connection, rows):
             self._upsert_singly(connection, rows)
         elif self._may_hold(connection, rows):
             self._upsert_staged(connection, rows)
         else:
             self.insert(connection, rows)
+
+    def _wants_stage(self, connection: sa.Connection, rows: TableRows) -> bool:
+        if rows.size < FEWEST_STAGED_ROWS:
+            return False
+        if self._may_stage is None:
+            self._may_stage = _has_rights(connection, _database_privilege("TEMPORARY"))
+        return self._may_stage
 
     def _upsert_staged(self, connection: sa.Connection, rows: TableRows) -> None:
         table = rows.table.sql
@@ -345,7 +350,7 @@ class Postgresql(Dialect):
     def _copy(self, connection: sa.Connection, table: str, rows: TableRows) -> None:
         statement = f"COPY {table} ({self.listed(rows.columns)}) FROM STDIN"
         with open_cursor(connection) as cursor, cursor.copy(statement) as copy:
-            copy.write(rows.encoded or self.encode(rows))
+            copy.write(rows.encoded or copy_text(rows))
 
     def _bound(self, column: SqlColumn, values: list[Any]) -> list[Any]:
         if column.capacity.kind is ValueKind.OTHER:
@@ -362,11 +367,3 @@ def _has_rights(connection: sa.Connection, *conditions: sa.ColumnElement[Any]) -
     """Tells whether the conditions hold, on a connection that may write at all."""
     is_writable = sa.func.current_setting("transaction_read_only") == "off"
     return all(connection.execute(sa.select(is_writable, *conditions)).one())
-
-
-def _wants_stage(connection: sa.Connection, rows: TableRows) -> bool:
-    if rows.size < FEWEST_STAGED_ROWS:
-        return False
-    if "may_stage" not in connection.info:
-        connection.info["may_stage"] = _has_rights(connection, _database_privilege("TEMPORARY"))
-    return bool(connection.info["may_stage"])

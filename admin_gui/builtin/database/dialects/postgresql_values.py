@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from admin_gui.builtin.database.dialects.sql_table import SqlColumn
+from admin_gui.builtin.database.dialects.sql_table import SqlColumn, TableRows
 from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
 from admin_gui.builtin.database.values.value_conversion import as_text, mapped
 from admin_gui.sdk.temporal import OutOfRange
@@ -20,7 +20,19 @@ _COPY_TRANSLATION = str.maketrans(_COPY_ESCAPES)
 _KINDS_SENT_AS_TEXT = (ValueKind.STRING, ValueKind.OTHER, ValueKind.ARRAY, ValueKind.INTERVAL)
 
 
-def copy_cells(column: SqlColumn, values: list[Any]) -> list[Any]:
+def copy_text(rows: TableRows) -> bytes:
+    """Returns rows in the text format of COPY."""
+    # One format operation for all rows is much faster than a join for each.
+    width = len(rows.columns)
+    cells: list[Any] = [None] * (width * rows.size)
+    for place, column in enumerate(rows.columns):
+        cells[place::width] = _copy_cells(column, rows.values[place])
+    line = "\t".join(["%s"] * width) + "\n"
+    template = line * rows.size
+    return (template % tuple(cells)).encode()
+
+
+def _copy_cells(column: SqlColumn, values: list[Any]) -> list[Any]:
     """Returns values whose `str` is what COPY reads."""
     kind = column.capacity.kind
     if kind is ValueKind.BYTES:

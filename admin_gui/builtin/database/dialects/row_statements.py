@@ -147,9 +147,9 @@ class RowStatements:
 
     # Writing
 
-    def encode(self, rows: TableRows) -> bytes:
-        """Returns the rows as the server reads them, where that can be done while it is busy."""
-        return b""
+    def encoded_ahead(self, rows: TableRows) -> TableRows:
+        """Returns rows for `insert` or `upsert`, with what can be done while the server is busy."""
+        return rows
 
     def insert(self, connection: sa.Connection, rows: TableRows) -> None:
         """Adds the rows."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 from sqlalchemy.types import TypeEngine
@@ -53,7 +54,8 @@ class TableRows(NamedTuple):
     values: list[list[Any]]
     #: How many of the first columns identify a record.
     keys: int
-    #: The values as the server reads them, if they were encoded ahead.
+    #: The values as the server reads them, if they were encoded ahead. Then `values` may be
+    #: down to the first column.
     encoded: bytes = b""
 
     @property
@@ -77,3 +79,12 @@ class TableRows(NamedTuple):
         """Returns the rows from `start` to before `end`."""
         values = [column_values[start:end] for column_values in self.values]
         return self._replace(values=values, encoded=b"")
+
+
+def joined_rows(parts: list[TableRows]) -> TableRows:
+    """Returns rows of the same columns as one."""
+    if len(parts) == 1:
+        return parts[0]
+    parts_by_column = zip(*(part.values for part in parts), strict=False)
+    values = [list(chain.from_iterable(of_column)) for of_column in parts_by_column]
+    return parts[0]._replace(values=values, encoded=b"".join(part.encoded for part in parts))

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from admin_gui.builtin.database.changes.change_types import FileId, RecordLabel
+from admin_gui.builtin.database.changes.collapsed_changes import CollapsedChanges
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection
 from admin_gui.builtin.database.dialects.base import Dialect
-from admin_gui.builtin.database.dialects.sql_table import TableRows
+from admin_gui.builtin.database.dialects.sql_table import TableRows, joined_rows
 from admin_gui.builtin.database.rows import distinct_keys
 from admin_gui.sdk import AdminError
+
+#: This bounds the memory of the rows that wait for the server.
+_MOST_LATER_SLICES = 15
 
 
 class WriteAction(enum.Enum):
@@ -55,20 +59,61 @@ class RowsRefused(AdminError):
 
 
 def run(
-    database: DatabaseConnection, writes: list[RowWrite], file: FileId, *, are_deletes: bool = False
+    database: DatabaseConnection,
+    writes: list[RowWrite],
+    file: FileId,
+    *,
+    are_deletes: bool = False,
+    slice_of: CollapsedChanges | None = None,
 ) -> None:
     """Makes the writes, perhaps in the background. Then the connection's next use may raise."""
     if not writes:
         return
     encoded = [_encoded(database.dialect, write) for write in writes]
-    database.run_in_background(partial(_execute_all, database, encoded, file, are_deletes))
+    database.run_soon(_Slices(database, encoded, file, are_deletes, slice_of))
+
+
+@dataclass
+class _Slices:
+    """Holds the writes of some slices of the same changes, of which no two have one key."""
+
+    database: DatabaseConnection
+    first_writes: list[RowWrite]
+    file: FileId
+    are_deletes: bool
+    slice_of: CollapsedChanges | None
+    #: For each later slice, its rows for each of those writes.
+    later_rows: list[list[TableRows]] = field(default_factory=list)
+
+    def take_in(self, later: _Slices) -> bool:
+        """Adds a slice that takes the same statements. Returns whether it has."""
+        if self.slice_of is None or later.slice_of is not self.slice_of:
+            return False
+        if later.are_deletes != self.are_deletes or len(self.later_rows) >= _MOST_LATER_SLICES:
+            return False
+        if _statements(later.first_writes) != _statements(self.first_writes):
+            return False
+        self.later_rows.append([write.rows for write in later.first_writes])
+        return True
+
+    def run(self, connection: sa.Connection) -> None:
+        """Runs each statement once, with the rows of all slices."""
+        joined = [
+            write._replace(rows=joined_rows([write.rows, *later_rows]))
+            for write, *later_rows in zip(self.first_writes, *self.later_rows, strict=True)
+        ]
+        _execute_all(self.database, joined, self.file, self.are_deletes, connection)
+
+
+def _statements(writes: list[RowWrite]) -> list[object]:
+    """Returns all about some writes but their rows."""
+    return [(action, rows.table.sql, rows.columns, rows.keys) for action, rows, _ in writes]
 
 
 def _encoded(dialect: Dialect, write: RowWrite) -> RowWrite:
     if write.action not in (WriteAction.INSERT, WriteAction.UPSERT):
         return write
-    rows = write.rows._replace(encoded=dialect.encode(write.rows))
-    return write._replace(rows=rows)
+    return write._replace(rows=dialect.encoded_ahead(write.rows))
 
 
 def _execute_all(

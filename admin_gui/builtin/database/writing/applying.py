@@ -42,6 +42,8 @@ class _Slice(NamedTuple):
     """Holds records or deletes of one file, few enough to be planned at once."""
 
     collapsed: CollapsedChanges
+    #: All the changes that it is a part of.
+    whole: CollapsedChanges
     is_of_deletes: bool
     #: Its writes, if they were planned ahead.
     planned: list[RowWrite] | None = None
@@ -220,10 +222,10 @@ class ChangeApplier:
                 name = collapsed.file.id.name
                 raise RowsRefused(f"{name}: two keys of this batch are one in the table.")
             for piece in collapsed.record_slices():
-                yield _Slice(piece, is_of_deletes=False)
+                yield _Slice(piece, collapsed, is_of_deletes=False)
         for collapsed in reversed(files):
             for piece in collapsed.delete_slices():
-                yield _Slice(piece, is_of_deletes=True)
+                yield _Slice(piece, collapsed, is_of_deletes=True)
 
     def _rank(self, collapsed: CollapsedChanges) -> int:
         return self._ranks.get(collapsed.file.id, 0)
@@ -238,7 +240,9 @@ class ChangeApplier:
         if writes is None:
             writes = planner.writes(step.collapsed)
         with self._paired_inserts.watching(planner, step.collapsed):
-            row_writes.run(self._database, writes, file.id, are_deletes=step.is_of_deletes)
+            row_writes.run(
+                self._database, writes, file.id, are_deletes=step.is_of_deletes, slice_of=step.whole
+            )
 
     def _finish(self) -> None:
         self._database.wait()
