@@ -27,6 +27,7 @@ Edits = dict[str, Stored | None]
 _FaultPlace = tuple[str, str | None]
 
 _EVERY_FILE = "*"
+_MANY_ROWS = 500
 _AS_TEXT = "Change that under Edit as Text."
 _NUMBER_CONVERSIONS = ("natural-date", "natural-time", "yyyymmdd", "days", "scale:2")
 _TYPES_OF_NUMBERS = ("", "integer", "decimal", "float", "string")
@@ -80,6 +81,11 @@ class DataChoices:
 
     def _text(self, parameter: Parameter) -> str:
         return str(self._settings.get(parameter.key) or "")
+
+    @property
+    def is_large(self) -> bool:
+        """Whether the mapping has so many rows that each look at all of them can be felt."""
+        return len(self._mapping) > _MANY_ROWS
 
     def state_of(self, file: SourceFile, field: SourceField | None = None) -> RowState:
         """Returns what a row of the tree shows."""
@@ -238,7 +244,9 @@ class DataChoices:
         self._refuse_unless_plain(MAPPING, file, [])
         fields = [field for field in file.all_fields() if not field.members]
         if is_ticked:
-            given = [field.path for field in fields if self._gives_field(file, field)]
+            if self.leaves_out_later_fields(file):
+                return {}
+            given = [field.path for field in fields if not self._is_omitted(file, field.path)]
             paths = [path for path in given if not self._mapping_rows(file, path)]
             others = {"file": file.name, "field": OTHER_FIELDS, "as": LEAVE_OUT}
             return {MAPPING.key: [*self._mapping, others, *_listing_rows(file, paths)]}

@@ -6,14 +6,21 @@ The values are held in memory. Another thread reads and writes their file.
 from __future__ import annotations
 
 import logging
+import os
 import threading
 from pathlib import Path
 
+import msgspec
 from PySide6.QtCore import QSettings
+
+from admin_gui.sdk import shared_files
 
 log = logging.getLogger(__name__)
 
-_FILE_NAME = "window.ini"
+# Not `QSettings`, which holds the interpreter, and so the window, until the disk has the file.
+_FILE_NAME = "window.json"
+#: Is read until there is the other.
+_FORMER_FILE_NAME = "window.ini"
 
 
 class _Store:
@@ -23,20 +30,33 @@ class _Store:
         self.last_writer: threading.Thread | None = None
 
     def read(self) -> None:
-        settings = self._open()
-        self.values = {key: str(settings.value(key)) for key in settings.allKeys()}
+        assert self.path
+        self.values = _stored_values(self.path)
 
-    def write(self, key: str, text: str, earlier_writer: threading.Thread | None) -> None:
-        if earlier_writer:
-            earlier_writer.join()
-        settings = self._open()
-        settings.setValue(key, text)
-        settings.sync()
-        if settings.status() != QSettings.Status.NoError:
-            log.warning("Cannot write %s.", self.path)
 
-    def _open(self) -> QSettings:
-        return QSettings(str(self.path), QSettings.Format.IniFormat)
+def _stored_values(path: Path) -> dict[str, str]:
+    try:
+        return msgspec.json.decode(shared_files.read_bytes(path), type=dict[str, str])
+    except FileNotFoundError:
+        former = QSettings(str(path.with_name(_FORMER_FILE_NAME)), QSettings.Format.IniFormat)
+        return {key: str(former.value(key)) for key in former.allKeys()}
+    except (OSError, ValueError, msgspec.DecodeError):
+        log.warning("Cannot read %s.", path)
+        return {}
+
+
+def _write(path: Path, key: str, text: str, earlier_writer: threading.Thread | None) -> None:
+    """Changes one value, and keeps what other windows have stored meanwhile."""
+    if earlier_writer:
+        earlier_writer.join()
+    draft = path.with_suffix(f".{os.getpid()}.new")
+    try:
+        content = msgspec.json.encode(_stored_values(path) | {key: text})
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(content)
+        shared_files.replace(draft, path)
+    except (OSError, ValueError):
+        log.warning("Cannot write %s.", path)
 
 
 _store = _Store(None)
@@ -62,7 +82,7 @@ def set_value(key: str, text: str) -> None:
         return
     _store.values[key] = text
     if _store.path:
-        writer = threading.Thread(target=_store.write, args=[key, text, _store.last_writer])
+        writer = threading.Thread(target=_write, args=[_store.path, key, text, _store.last_writer])
         _store.last_writer = writer
         writer.start()
 

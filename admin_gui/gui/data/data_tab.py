@@ -41,8 +41,8 @@ class DataTab(QWidget):
     #: The draft knows more names, so its faults may be others.
     names_learnt = Signal()
 
-    def __init__(self, draft: EntryDraft, background: Background) -> None:
-        super().__init__()
+    def __init__(self, draft: EntryDraft, background: Background, parent: QWidget) -> None:
+        super().__init__(parent)
         self._draft = draft
         self._listing = LatestJob(background)
         self._known_files: list[SourceFile] = []
@@ -57,14 +57,13 @@ class DataTab(QWidget):
         self.tree = FileTree()
         self.outcome = OutcomePane(draft, background)
         self.message = EmptyView()
-        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
-        for side in (self._make_left_side(), self._make_right_side()):
-            side.setMinimumWidth(_NARROWEST_SIDE)
-            self._splitter.addWidget(side)
-        self._splitter.setSizes([1100, 1000])
-        self._pages = QStackedWidget()
+        self._pages = QStackedWidget(self)
+        self._splitter = QSplitter(self._pages, childrenCollapsible=False, handleWidth=1)
         self._pages.addWidget(self.message)
         self._pages.addWidget(self._splitter)
+        for side in (self._make_left_side(), self._make_right_side()):
+            side.setMinimumWidth(_NARROWEST_SIDE)
+        self._splitter.setSizes([1100, 1000])
         self.setLayout(layouts.column(self.notice, self._pages, gap=0, grow=self._pages))
         self.setFocusProxy(self.tree)
 
@@ -84,7 +83,8 @@ class DataTab(QWidget):
         self.every_file.clicked.connect(self._tick_every_file)
         self.only_button = inputs.button("Only This File", self._take_only_this_file)
         above = layouts.bar(search, self.every_file, self.only_button, grow=search)
-        return layouts.frame(layouts.column(above, self.tree, gap=0, grow=self.tree))
+        column = layouts.column(above, self.tree, gap=0, grow=self.tree)
+        return layouts.frame(column, parent=self._splitter)
 
     def _make_right_side(self) -> QWidget:
         self._heading = labels.ElidedLabel(bold=True)
@@ -100,7 +100,8 @@ class DataTab(QWidget):
             margins=(style.MEDIUM, style.SMALL),
             gap=style.TIGHT,
         )
-        return layouts.frame(layouts.column(above, self.outcome, gap=0, grow=self.outcome))
+        column = layouts.column(above, self.outcome, gap=0, grow=self.outcome)
+        return layouts.frame(column, parent=self._splitter)
 
     @property
     def is_up_to_date(self) -> bool:

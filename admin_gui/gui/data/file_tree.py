@@ -238,7 +238,12 @@ class FileTree(QTreeWidget):
     def show_choices(self, choices: DataChoices) -> None:
         """Shows what is ticked, renamed and converted."""
         self._choices = choices
-        self._renew()
+        if choices.is_large:
+            # Checking so many settings has taken this turn of the event loop.
+            self._steps = self._renewal(choices)
+            self._idle_timer.start()
+        else:
+            self._renew()
 
     def set_filter(self, wanted: str) -> None:
         """Shows only the files and fields whose names have this text."""

@@ -65,7 +65,7 @@ class OutcomePane(QWidget):
         self.tables.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.message = EmptyView()
         self.notice = NoticeBar()
-        self._pages = QStackedWidget()
+        self._pages = QStackedWidget(self)
         for page in (self.message, self.records, self.tables):
             self._pages.addWidget(page)
         above = layouts.frame(layouts.row(self.bar, layouts.STRETCH), "header")

@@ -69,7 +69,7 @@ class Editor(Page):
         self.rules = RuleWatcher(draft, self.background)
 
         self.header = self._make_header()
-        self.form = TabbedForm(draft, self.background)
+        self.form = TabbedForm(draft, self.background, self)
         self.notice = EditorNotice(draft, self.form)
         self.result = notice_bar.NoticeBar()
         parts = (self.header, self.notice, self.result, self.form)

@@ -64,8 +64,8 @@ class TabbedForm(QWidget):
     #: After each edit, undo or redo.
     changed = Signal()
 
-    def __init__(self, draft: EntryDraft, background: Background) -> None:
-        super().__init__()
+    def __init__(self, draft: EntryDraft, background: Background, parent: QWidget) -> None:
+        super().__init__(parent)
         self.draft = draft
         self._background = background
         self.data_tab: DataTab | None = None
@@ -80,7 +80,7 @@ class TabbedForm(QWidget):
         self.bar = labels.named(QTabBar(), "Parts of the editor", drawBase=False, expanding=False)
         for tab in self._tabs:
             self.bar.addTab(tab)
-        self._pages = QStackedWidget()
+        self._pages = QStackedWidget(self)
         self._as_text = inputs.tool_button("Edit as Text", "code", self._show_page)
         self._as_text.setCheckable(True)
         self._as_text.setToolTip("See the same settings as they are stored")
@@ -184,10 +184,10 @@ class TabbedForm(QWidget):
 
     def _data_tab(self) -> DataTab:
         if self.data_tab is None:
-            # Imported on first use, to keep the opening of an editor quick.
+            # Imported only here, so that an editor without this tab does not wait for it.
             from admin_gui.gui.data.data_tab import DataTab
 
-            self.data_tab = DataTab(self.draft, self._background)
+            self.data_tab = DataTab(self.draft, self._background, self._pages)
             self.data_tab.edited.connect(self.apply)
             self.data_tab.text_wanted.connect(self.focus_field)
             self.data_tab.names_learnt.connect(self._mark_tabs)

@@ -57,9 +57,12 @@ def _fill(box: QBoxLayout, parts: tuple[Part, ...], margins: Margins, gap: int, 
             box.addWidget(part, stretch)
 
 
-def frame(layout: QLayout, role: str = "page") -> QFrame:
-    """Makes a widget of a layout. The style sheet gives each role its background."""
-    widget = QFrame()
+def frame(layout: QLayout, role: str = "page", parent: QWidget | None = None) -> QFrame:
+    """Makes a widget of a layout. The style sheet gives each role its background.
+
+    Each new parent has all that is within styled anew, so name the `parent` of a large one.
+    """
+    widget = QFrame(parent)
     widget.setProperty("role", role)
     widget.setLayout(layout)
     return widget
