@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 from PySide6.QtCore import QObject, Signal
 
@@ -22,6 +22,8 @@ from admin_gui.model.startup import Startup, StartupState
 from admin_gui.model.status import AdapterState, WorkerState
 from admin_gui.model.verification import VerifyProgress
 from admin_gui.service import Host, Request
+
+T = TypeVar("T")
 
 #: From each state to its icon and colour, so that no state is told by colour alone.
 LOOKS: dict[str, tuple[str, str]] = {
@@ -96,6 +98,7 @@ class Activity(QObject):
         #: By the environment's folder and the target's name.
         self.verifies: dict[tuple[HostPath, str], VerifyUnderWay] = {}
         self.busy: dict[HostPath, Transition] = {}
+        self._derived: dict[tuple[HostPath, object], tuple[RunState, object]] = {}
         workspace.run_states_changed.connect(self.changed)
         workspace.figures_changed.connect(self.counted)
 
@@ -103,6 +106,15 @@ class Activity(QObject):
     def run_states(self) -> dict[HostPath, RunState]:
         """By folder. An environment has none until it was first read."""
         return self._workspace.run_states
+
+    def derived(self, run_state: RunState, derive: Callable[[RunState], T]) -> T:
+        """Returns what a function makes of a run state. It is asked once for each new state."""
+        key = (run_state.folder, derive)
+        earlier_state, result = self._derived.get(key, (None, None))
+        if earlier_state is not run_state:
+            result = derive(run_state)
+            self._derived[key] = (run_state, result)
+        return cast("T", result)
 
     @property
     def wants_figures(self) -> bool:

@@ -19,12 +19,20 @@ SIZE = 16
 _LETTER_COLOURS = ("#3b6fd4", "#0f8a7a", "#8a52c9", "#c2571a", "#b83a6b", "#55762a")
 
 
+@cache
 def _svg(name: str) -> bytes:
     if name == "application":
         file = resources.files("admin_gui.packaging") / "target-admin.svg"
     else:
         file = resources.files("admin_gui.resources") / f"icons/{name}.svg"
     return file.read_bytes()
+
+
+def read_all() -> None:
+    """Reads every icon's file, so that no painting waits for the disk. Any thread may call it."""
+    for file in (resources.files("admin_gui.resources") / "icons").iterdir():
+        if file.name.endswith(".svg"):
+            _svg(file.name.removesuffix(".svg"))
 
 
 def _transparent_pixmap(size: QSize) -> QPixmap:

@@ -131,7 +131,7 @@ def _of_environment(context: CommandContext, folder: HostPath) -> Badge:
     run_state = context.activity.run_states.get(folder)
     is_settled = state in (AdapterState.RUNNING, AdapterState.STOPPED)
     if run_state and is_settled:
-        worst = _worst_within(run_state)
+        worst = context.activity.derived(run_state, _worst_within)
         if worst is not None:
             return worst
     if context.workspace.invalid.get(folder) and (is_settled or not state):

@@ -13,6 +13,7 @@ from admin_gui.model.contact import ContactState
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.problems import Problem, Severity
 from admin_gui.model.readings import Reading
+from admin_gui.model.run_state import RunState
 from admin_gui.model.status import AdapterState, WorkerState
 
 
@@ -74,7 +75,7 @@ def health_of(context: CommandContext, environment: ListedEnvironment) -> Enviro
     problems = context.workspace.problems.get(folder, [])
     causes = [
         *_described(problems, Severity.ERROR),
-        *_waiting(readings),
+        *(context.activity.derived(run_state, _waiting) if run_state else ()),
         *_described(problems, Severity.WARNING),
     ]
     if found.colour == "error":
@@ -101,10 +102,10 @@ def _described(problems: list[Problem], severity: Severity) -> list[str]:
     return sentences
 
 
-def _waiting(readings: list[Reading]) -> list[str]:
+def _waiting(run_state: RunState) -> list[str]:
     """Returns what Problems does not list, since it passes or a bar tells of it."""
     sentences = []
-    for reading in readings:
+    for reading in run_state.overview.readings.values():
         name = reading.entry.name
         if reading.worker.state == WorkerState.PAUSED and not reading.failure:
             sentences.append(f"{name}: Paused. {reading.worker.note}")

@@ -69,7 +69,7 @@ class _RowModel(QAbstractTableModel):
         self.columns = columns
         self.rows: Sequence[Any] = []
         self._cells_of = cells_of
-        self._known_cells: dict[int, list[Cell]] = {}
+        self.known_cells: dict[int, list[Cell]] = {}
 
     def set_rows(self, rows: Sequence[Any]) -> None:
         """Replaces the rows without a reset, which would lose the selection."""
@@ -80,7 +80,7 @@ class _RowModel(QAbstractTableModel):
         elif new_count < old_count:
             self.beginRemoveRows(_ROOT, new_count, old_count - 1)
         self.rows = rows
-        self._known_cells = {}
+        self.known_cells = {}
         if new_count > old_count:
             self.endInsertRows()
         elif new_count < old_count:
@@ -88,10 +88,10 @@ class _RowModel(QAbstractTableModel):
 
     def cells(self, row: int) -> list[Cell]:
         """Returns the cells of a row."""
-        if row not in self._known_cells:
+        if row not in self.known_cells:
             cells = self._cells_of(self.rows[row])
-            self._known_cells[row] = [_as_cell(cell) for cell in cells]
-        return self._known_cells[row]
+            self.known_cells[row] = [_as_cell(cell) for cell in cells]
+        return self.known_cells[row]
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         """Counts the rows."""
@@ -225,11 +225,28 @@ class RowTable(QStackedWidget, Generic[R]):
 
     def show_rows(self, rows: Sequence[R]) -> None:
         """Shows other rows. The selection and the scroll position stay where they are."""
+        earlier_cells = self._model.known_cells
         self._model.set_rows(rows)
         self._fit_columns()
         if self.isVisible():
-            self.table.viewport().update()
+            self._repaint_changes(earlier_cells)
         self.setCurrentWidget(self.table if rows else self.empty)
+
+    def _repaint_changes(self, earlier_cells: dict[int, list[Cell]]) -> None:
+        """Spares the rows that look the same, since Qt asks Python ten things about each cell."""
+        table = self.table
+        viewport = table.viewport()
+        columns = range(len(self._model.columns))
+        # A delegate may paint more of a row than its cells tell.
+        if any(map(table.itemDelegateForColumn, columns)):
+            viewport.update()
+            return
+        for row in range(max(table.rowAt(0), 0), len(self.rows)):
+            top = table.rowViewportPosition(row)
+            if top > viewport.height():
+                break
+            if self._model.cells(row) != earlier_cells.get(row):
+                viewport.update(0, top, viewport.width(), table.rowHeight(row))
 
     def _fit_columns(self) -> None:
         """Only widens columns, so that changing figures make none jump and a dragged one stays."""

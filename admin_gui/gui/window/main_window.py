@@ -124,6 +124,7 @@ class MainWindow(QMainWindow):
             *(partial(importlib.import_module, name) for name in _EDITOR_MODULES),
             # Last, since their threads would slow the steps above.
             self.workspace.start,
+            partial(self.workspace.background.run, icons.read_all),
         ]
 
     def say(self, message: str) -> None:
