@@ -86,7 +86,8 @@ class Intake:
 
     A Debezium table with neither a schema nor a `create` raises `SettingMissing`, unless
     `takes_values_as_written` is true. So does a time that is finer than a microsecond, unless
-    `finer_times` allows it.
+    `finer_times` allows it. `has_only_known_fields` may vouch for a line with no `create`, which
+    then needs no other check.
     """
 
     def __init__(
@@ -95,7 +96,9 @@ class Intake:
         takes_values_as_written: bool = False,
         finer_times: FinerTimes = FinerTimes.STOP,
         warn: Callable[[str], None] = lambda text: None,
+        has_only_known_fields: Callable[[Line], bool] = lambda line: False,
     ) -> None:
+        self._has_only_known_fields = has_only_known_fields
         self.schemas = schemas
         self.takes_values_as_written = takes_values_as_written
         self._finer_times = finer_times
@@ -105,8 +108,8 @@ class Intake:
         self.lines: list[bytes] = []
         #: The same lines, decoded as far as their records.
         self.decoded: list[Line] = []
-        #: Whether one may be a `create`, or have a field that its `create` lacks.
-        self.may_exceed_creates = False
+        #: Whether one may be a `create`, or have a field that its file has not had.
+        self.may_have_new_fields = False
         self._translator = debezium.DebeziumTranslator()
         #: These take back the `create`s of the message at hand.
         self._undos: list[Callable[[], None]] = []
@@ -119,6 +122,7 @@ class Intake:
         `key_of` returns the Kafka key of the message at an index.
         """
         schema_of = self.schemas.schema_of
+        has_only_known_fields = self._has_only_known_fields
         for index, message in enumerate(messages):
             # The quick way, for a record or a commit that is canonical already. Nearly every
             # event takes it, so it calls no method of this class.
@@ -126,9 +130,12 @@ class Intake:
                 line = decode_line(message)
                 if line.op in _RECORD_OPERATIONS:
                     schema = schema_of(line)
-                    schema.check(line.data)
-                    if line.before:
-                        schema.check(line.before)
+                    if schema.fields or not has_only_known_fields(line):
+                        schema.check(line.data)
+                        if line.before:
+                            schema.check(line.before)
+                        if not schema.fields:
+                            self.may_have_new_fields = True
                     is_plain = bool(line.file)
                     if schema.fields_with_times and (
                         may_hold_finer(line.data) or (line.before and may_hold_finer(line.before))
@@ -156,7 +163,7 @@ class Intake:
         if isinstance(message, RefusedMessage):
             error_type = SettingMissing if message.needs_setting else Unreadable
             raise error_type(index, message.reason)
-        self.may_exceed_creates = True
+        self.may_have_new_fields = True
         count_before = len(self.lines)
         self._undos = []
         try:

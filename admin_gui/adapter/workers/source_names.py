@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from operator import attrgetter
 
 from admin_gui.adapter.journal import known_names
@@ -37,16 +37,18 @@ class SourceNames:
         if stale:
             self._store()
 
-    def learn(self, lines: Sequence[Line], checked_against: FileSchemas | None = None) -> None:
-        """Stores new names. Call it before the events are written, so that targets find them.
-
-        With `checked_against`, no record of a declared file has any other fields.
-        """
-        one_of_each = dict(zip(map(_PLACE, lines), lines, strict=True)).values()
-        if checked_against and _are_declared(one_of_each, checked_against):
-            lines = list(one_of_each)
+    def learn(self, lines: Sequence[Line], *, may_have_new_fields: bool) -> None:
+        """Stores new names. Call it before the events are written, so that targets find them."""
+        if not may_have_new_fields:
+            one_of_each_place = dict(zip(map(_PLACE, lines), lines, strict=True))
+            lines = list(one_of_each_place.values())
         if self._learn_from_each(lines):
             self._store()
+
+    def has_only_known_fields(self, line: Line) -> bool:
+        """Tells whether a line surely has sound records, with no field that is new to its file."""
+        unseen = self._unseen.get(line.file or "")
+        return unseen is not None and bool(line.data) and not unseen.may_be_in(line)
 
     def _learn_from_journal(self, journal: Journal, source: Member) -> None:
         """Learns what all targets have had first, since to stop at that would hide nothing."""
@@ -91,9 +93,11 @@ class SourceNames:
         file = self._known.files.get(line.file or "")
         if line.file is None or file is None:
             return line.file is not None
+        if len(file.fields) >= MAX_FIELDS:
+            return False
         if line.file not in self._unseen:
             self._unseen[line.file] = UnseenFields(file.fields)
-        return len(file.fields) < MAX_FIELDS and self._unseen[line.file].may_be_in(line)
+        return self._unseen[line.file].may_be_in(line)
 
     def _key(self, file: str) -> list[str]:
         origin = self._known.files[file].origins_or_none[0]
@@ -110,7 +114,3 @@ class SourceNames:
 
 def _creates(journal: Journal, source: Member, before: int) -> list[Line]:
     return [decode_line(text) for text in journal.creates(source, before)]
-
-
-def _are_declared(lines: Iterable[Line], schemas: FileSchemas) -> bool:
-    return all(schemas.schema_of(line).fields for line in lines if line.file)

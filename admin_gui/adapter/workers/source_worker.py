@@ -76,6 +76,7 @@ class _SourceWorker(WorkerBase):
             job.takes_values_as_written,
             job.finer_times,
             lambda text: self.hosted.warn(text),  # it is hosted only later
+            self._names.has_only_known_fields,
         )
         #: The offset after what has been handed to the writer.
         self._offset = self._writer.safe_offset
@@ -292,8 +293,8 @@ class _SourceWorker(WorkerBase):
         self._intake.lines = []
         self._intake.decoded = []
         context = self._context
-        self._names.learn(lines, None if self._intake.may_exceed_creates else self._intake.schemas)
-        self._intake.may_exceed_creates = False
+        self._names.learn(lines, may_have_new_fields=self._intake.may_have_new_fields)
+        self._intake.may_have_new_fields = False
         for tx in context.to_discard:
             log.warning("Dropped, as no commit will come: tx %s.", tx)
         self._writer.add(

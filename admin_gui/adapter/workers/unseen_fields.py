@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from admin_gui.sdk.declared_fields import MAX_GROUP_DEPTH
 from admin_gui.sdk.event_format import Line
 
 _PLAIN: Any = str | int | float | bool | None
@@ -17,7 +18,9 @@ class UnseenFields:
     """Knows the paths that one file has had."""
 
     def __init__(self, paths: Iterable[str]) -> None:
-        self._decode = msgspec.json.Decoder(_group_type(paths)).decode
+        # Without the deepest paths, no record that it takes can pass the limit of nesting.
+        shallow = [path for path in paths if path.count(".") < MAX_GROUP_DEPTH - 1]
+        self._decode = msgspec.json.Decoder(_group_type(shallow)).decode
 
     def may_be_in(self, line: Line) -> bool:
         """Tells whether a line's records may have another path. A list of lists always may."""

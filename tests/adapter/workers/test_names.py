@@ -81,3 +81,23 @@ def test_try_lets_no_field_out_that_a_misspelt_omit_was_meant_for(plant, admin):
     result = admin("try", plant.folder, "Out", plant.events, "--yes", status=1)
     assert '"BRITH"' in result.stdout + result.stderr
     assert plant.numbers() == []
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"op": "insert", "file": "EMP", "data": 5},
+        {"op": "insert", "file": "EMP", "data": {"ISN": json.loads("[" * 40 + "]" * 40)}},
+    ],
+    ids=["no object", "too deep"],
+)
+def test_a_bad_record_stops_a_source_that_knows_its_files_fields(plant, bad):
+    plant.target()
+    plant.feed(*inserts(0, 3))
+    plant.start()
+    plant.until(lambda: plant.numbers() == [0, 1, 2])
+    plant.feed(*inserts(3, 6))
+    plant.until(lambda: len(plant.numbers()) == 6)
+    plant.feed(bad)
+    plant.until(lambda: plant.worker("In").can_set_aside)
+    assert len(plant.numbers()) == 6
