@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint benchmark reference screenshots
+.PHONY: run test test-quick lint benchmark reference screenshots
 
 run: .venv/.run
 	@$(BIN)/python packaging/system_libraries.py
@@ -13,6 +13,13 @@ test: .venv/.test
 	@$(BIN)/python packaging/system_libraries.py --headless
 	@$(BIN)/python -m compileall -q admin_gui
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+
+# The SDK, the files on disk, the journal, the editor's fields, and the Demo from end to end.
+QUICK_TESTS := tests/sdk tests/environment tests/adapter/journal tests/gui/form
+QUICK_TESTS += tests/cli/test_living_demo.py
+
+test-quick:
+	@$(MAKE) --no-print-directory test ARGS="$(QUICK_TESTS) -k 'not remote'"
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .
