@@ -137,6 +137,15 @@ def test_a_reload_drops_no_value_that_it_cannot_write_again(store, rows, kept, i
     assert store.rows("t") == [(1, 716942), (2, 7)]
 
 
+@only("postgresql")
+def test_a_reload_drops_no_key_of_a_table_that_has_lost_its_primary_key(store):
+    store.feed(CREATE, RECORD)
+    store.sql("ALTER TABLE f DROP CONSTRAINT f_pkey")
+    with pytest.raises(SettingNeeded, match="delete their rows first"):
+        reload(store, KEY_AS_DATE, has_refresh=False)
+    assert store.rows() == [(1, 716942)]
+
+
 @pytest.mark.parametrize("described", [[CREATE], []], ids=["declared", "undeclared"])
 def test_a_renamed_key_keeps_its_rows_under_the_new_name(store, described):
     store.feed(*described, RECORD, populate(2, birth=2, m=[2]))

@@ -118,6 +118,7 @@ class MappingChanges:
         new: SqlColumn,
         path: FieldPath,
         is_each_row_reloaded: Callable[[], bool],
+        is_of_key: bool,
     ) -> None:
         """Gives a column the type for its field's new values, or raises `SettingNeeded`."""
         both = column_capacity.union(old.capacity, new.capacity)
@@ -131,8 +132,8 @@ class MappingChanges:
             table.columns[old.name] = new
             return
         try:
-            if not self._make_way(table, old, is_each_row_reloaded):
-                raise self._refusal(table, old, type_name, path)
+            if not self._make_way(table, old, is_each_row_reloaded, is_of_key):
+                raise self._refusal(table, old, type_name, path, is_of_key)
             self._catalog.retype(table, old, new)
         except self._database.errors as error:
             raise AdminError(
@@ -142,14 +143,17 @@ class MappingChanges:
         self._claimed.forget_values_of(old.name)
 
     def _make_way(
-        self, table: SqlTable, column: SqlColumn, is_each_row_reloaded: Callable[[], bool]
+        self,
+        table: SqlTable,
+        column: SqlColumn,
+        is_each_row_reloaded: Callable[[], bool],
+        is_of_key: bool,
     ) -> bool:
         """Tells whether a column's values may go. It empties a table whose key must change."""
         dialect = self._catalog.dialect
         has_value = f"{dialect.quote(column.name)} IS NOT NULL"
         if not dialect.has_rows(self._database.connection, table, has_value):
             return True
-        is_of_key = column.name in table.key
         if self._claim.id not in self._ownership.claims_to_empty:
             return not is_of_key and is_each_row_reloaded()
         if is_of_key:
@@ -163,9 +167,9 @@ class MappingChanges:
         )
 
     def _refusal(
-        self, table: SqlTable, column: SqlColumn, type_name: str, path: FieldPath
+        self, table: SqlTable, column: SqlColumn, type_name: str, path: FieldPath, is_of_key: bool
     ) -> SettingNeeded:
-        if column.name in table.key:
+        if is_of_key:
             advice = "Reload the file. If that may not empty its tables, delete their rows first."
         else:
             advice = (

@@ -328,7 +328,10 @@ class TableFitter:
                 continue
             new = self._column_as_of_today(path)
             if new:
-                changes.retype(self.table, self.column(path), new, path, is_each_row_reloaded)
+                old = self.column(path)
+                # Someone may have dropped the table's primary key.
+                is_of_key = name in self.table.key or path in self._wanted.key
+                changes.retype(self.table, old, new, path, is_each_row_reloaded, is_of_key)
                 changes.note_conversion(path, name)
                 self._save_claim()
 
