@@ -282,6 +282,11 @@ class Postgresql(Dialect):
         first_half = self._cast(connection, texts[:middle], type_name)
         return first_half + self._cast(connection, texts[middle:], type_name)
 
+    @property
+    def writes_in_bulk(self) -> bool:
+        """It does, unless the server has said that the user may make no staging table."""
+        return self._may_stage is not False
+
     def encoded_ahead(self, rows: TableRows) -> TableRows:
         """Adds the text for COPY, and lets go of the values that nothing will ask for."""
         encoded = rows._replace(encoded=copy_text(rows))

@@ -147,6 +147,11 @@ class RowStatements:
 
     # Writing
 
+    @property
+    def writes_in_bulk(self) -> bool:
+        """Whether many rows take no more exchanges with the server than a few."""
+        return False
+
     def encoded_ahead(self, rows: TableRows) -> TableRows:
         """Returns rows for `insert` or `upsert`, with what can be done while the server is busy."""
         return rows

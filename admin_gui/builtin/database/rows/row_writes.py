@@ -87,6 +87,8 @@ class _Slices:
 
     def take_in(self, later: _Slices) -> bool:
         """Adds a slice that takes the same statements. Returns whether it has."""
+        if not self.database.dialect.writes_in_bulk:
+            return False  # it would save nothing, and could outlast the target's time limit
         if self.slice_of is None or later.slice_of is not self.slice_of:
             return False
         if later.are_deletes != self.are_deletes or len(self.later_rows) >= _MOST_LATER_SLICES:
