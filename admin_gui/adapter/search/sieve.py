@@ -31,7 +31,8 @@ class Members(enum.Enum):
     """The ends of the names of an event's own members, which the journal has in lower case."""
 
     COMMAND = b'mand"'
-    COMMAND_OR_UNCHANGED = b'an(?:d|ged)"'
+    #: One search finds both. It looks back so that it passes no "England".
+    COMMAND_OR_UNCHANGED = b'an(?:d"(?<=command")|ged"(?<=unchanged"))'
 
 
 class Sieve:

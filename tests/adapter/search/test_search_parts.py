@@ -78,6 +78,22 @@ def test_the_sieve_holds_back_other_numbers():
     assert sieve.for_value(WantedValue(FieldValue("ISN", "4711"))).line_starts(data) == []
 
 
+@pytest.mark.parametrize(
+    ("line", "passes"),
+    [
+        (b'{"op":"command","command":"refresh"}', True),
+        (b'{"op":"update","data":{"ISN":1},"unchanged":["LAND"]}', True),
+        (b'{"op":"update","data":{"ISN":1},"unch\\u0061nged":["LAND"]}', True),
+        (b'{"op":"insert","data":{"ISN":1,"LAND":"England"}}', False),
+        (b'{"op":"insert","data":{"ISN":1,"brand":"arranged"}}', False),
+    ],
+)
+def test_a_sieve_that_passes_commands_holds_back_words_that_end_alike(line, passes):
+    for_name = sieve.for_value(WantedValue(FieldValue("NAME", "SMITH")))
+    wider = for_name.also_passing(sieve.Members.COMMAND_OR_UNCHANGED)
+    assert wider.may_match(line) == passes
+
+
 def test_typed_values_may_have_blanks_and_quotes():
     assert read_values(' 7  NAME = VAN DYK "a b"="x y=z" CITY=') == (
         FieldValue("", "7"),
