@@ -107,7 +107,11 @@ class OrderRun:
         def events_of(file_name: str) -> Iterable[Event]:
             if snapshot is None or file_name not in files:
                 return ()
-            return handover.look_ahead(files[file_name].records(snapshot))
+            file = files[file_name]
+            events = handover.look_ahead(file.records(snapshot))
+            if self._is_filled_anew(file):
+                return (event for event in events if event.operation != "delete")
+            return events
 
         order = self._order
         is_resumed = handover.steps > 0
@@ -278,6 +282,13 @@ class OrderRun:
         tasks.hand_records(
             handover, snapshot, file, still_working, set_aside, in_parts=not is_replacing
         )
+
+    def _is_filled_anew(self, file: GivenFile) -> bool:
+        """Tells whether a file's load has no deletes for the records that a filter leaves out."""
+        if self._order.kind == LoadKind.FIRST:
+            return True
+        takes_refresh = "command" not in self._given.choices.refused
+        return self._given.mirrors and takes_refresh and self._may_refresh(file)
 
     def _may_refresh(self, file: GivenFile) -> bool:
         """Tells whether all that the target holds of a file may go for the kept records."""

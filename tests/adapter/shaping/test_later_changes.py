@@ -220,6 +220,18 @@ def test_a_new_conversion_comes_together_with_a_filter_that_removes_rows(plant, 
     assert execute(plant, "SELECT * FROM emp") == [(1, "1962-12-04")]
 
 
+def test_a_new_conversion_erases_no_value_of_rows_that_a_filter_leaves_over(plant, admin):
+    add_database(plant)
+    plant.feed(create(BIRTH="integer"), *inserts(1, 3, op="populate", BIRTH=716942))
+    plant.run()
+    execute(plant, "ALTER TABLE emp ADD theirs TEXT")
+    only_first = [{"file": "EMP", "where": "ISN = 1"}]
+    plant.save({"@mapping": [BIRTH_AS_DATE], "@filter": only_first}, name="Out")
+    failure = reload_and_run(plant, admin)
+    assert execute(plant, "SELECT ISN, BIRTH FROM emp") == [(1, 716942), (2, 716942)]
+    assert "still holds the earlier values" in failure
+
+
 PIN = insert(1, PIN="secret", HOME={"PHONE": "secret", "CITY": "Bonn"})
 WITH_CODE = insert(2, CODE="secret", HOME=PIN["data"]["HOME"])
 
