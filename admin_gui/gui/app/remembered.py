@@ -31,7 +31,10 @@ class _Store:
 
     def read(self) -> None:
         assert self.path
-        self.values = _stored_values(self.path)
+        try:
+            self.values = _stored_values(self.path)
+        except OSError:
+            log.warning("Cannot read %s.", self.path)
 
 
 def _stored_values(path: Path) -> dict[str, str]:
@@ -40,8 +43,8 @@ def _stored_values(path: Path) -> dict[str, str]:
     except FileNotFoundError:
         former = QSettings(str(path.with_name(_FORMER_FILE_NAME)), QSettings.Format.IniFormat)
         return {key: str(former.value(key)) for key in former.allKeys()}
-    except (OSError, ValueError, msgspec.DecodeError):
-        log.warning("Cannot read %s.", path)
+    except (ValueError, msgspec.DecodeError):
+        log.warning("%s is damaged.", path)
         return {}
 
 

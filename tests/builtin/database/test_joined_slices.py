@@ -1,8 +1,11 @@
 """Slices of rows that are joined while PostgreSQL is busy."""
 
+import math
+
 import pytest
 
 from admin_gui.builtin.database.changes import collapsed_changes
+from admin_gui.builtin.database.connecting import connection
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection
 from admin_gui.builtin.database.dialects.postgresql import FEWEST_STAGED_ROWS
 from admin_gui.builtin.database.rows import row_writes
@@ -21,13 +24,14 @@ SLICE_ROWS = 3 * FEWEST_STAGED_ROWS
 def sizes(monkeypatch):
     """Keeps the server busy, and notes for each action how many rows its statements have had."""
     monkeypatch.setattr(DatabaseConnection, "_is_busy", True)
+    monkeypatch.setattr(connection, "_QUICK_SECONDS", math.inf)
     monkeypatch.setattr(collapsed_changes, "SLICE_BYTES", 6_000)
     noted = {action: [] for action in WriteAction}
     execute = row_writes._execute
 
-    def noting(dialect, connection, write):
+    def noting(dialect, connected, write):
         noted[write.action].append(write.rows.size)
-        return execute(dialect, connection, write)
+        return execute(dialect, connected, write)
 
     monkeypatch.setattr(row_writes, "_execute", noting)
     return noted
@@ -45,6 +49,12 @@ def test_each_row_keeps_its_own_values_and_children(store, sizes):
     assert store.rows() == [(number, number) for number in NUMBERS]
     children = [(number, value) for number in NUMBERS for value in (-number, number)]
     assert store.rows("f_m", "isn, m") == children
+
+
+def test_slices_for_a_slow_server_are_not_joined(store, sizes, monkeypatch):
+    monkeypatch.setattr(connection, "_QUICK_SECONDS", 0)
+    store.feed(*inserts())
+    assert max(sizes[WriteAction.UPSERT]) <= SLICE_ROWS
 
 
 def test_deletes_are_joined_with_no_record(store, sizes):

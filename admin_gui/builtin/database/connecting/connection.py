@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any, Protocol
 
 import sqlalchemy as sa
@@ -13,6 +15,7 @@ from admin_gui.builtin.database.connecting.url import DatabaseAddress
 from admin_gui.builtin.database.dialects.base import Cause, PlainLoginGuard
 from admin_gui.sdk import AdminError, LoginRefused
 
+_QUICK_SECONDS = 5.0
 _LONGEST_DRIVER_MESSAGE = 600
 
 
@@ -58,6 +61,8 @@ class DatabaseConnection:
         self._background_work: Future[None] | None = None
         #: What follows the work in the background.
         self._next_work: JoinableWork | None = None
+        #: Whether the last work was quick. Slow work is not joined, or it could pass a time limit.
+        self._is_quick = False
 
     # Connecting
 
@@ -167,7 +172,8 @@ class DatabaseConnection:
         The thread must wait for the interpreter at each exchange with the server, so few large
         exchanges keep both busier than many small ones.
         """
-        if self._next_work is None or not self._next_work.take_in(work):
+        is_joined = self._is_quick and self._next_work and self._next_work.take_in(work)
+        if not is_joined:
             self._begin_next_work()
             self._next_work = work
         if not self._is_busy:
@@ -181,7 +187,12 @@ class DatabaseConnection:
         work = self._next_work
         self._next_work = None
         if work:
-            self.run_in_background(work.run)
+            self.run_in_background(partial(self._run_timed, work))
+
+    def _run_timed(self, work: JoinableWork, connection: sa.Connection) -> None:
+        began = time.monotonic()
+        work.run(connection)
+        self._is_quick = time.monotonic() - began < _QUICK_SECONDS
 
     def wait(self) -> None:
         """Waits for the work in the background, and raises what it raised."""

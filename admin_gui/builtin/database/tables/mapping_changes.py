@@ -174,7 +174,8 @@ class MappingChanges:
         else:
             advice = (
                 "Reload the file. To keep the earlier values, or if a reload may not replace them, "
-                "give the field a new name too, so that it gets a new column."
+                "give the field a new name too, so that it gets a new column. A reload may replace "
+                "them only if it writes each row again, so first remove any that are left over."
             )
         need = self._need(table, column, type_name, path)
         return SettingNeeded(f"{need}, and it still holds the earlier values. {advice}")
