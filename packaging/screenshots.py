@@ -1,6 +1,7 @@
 """Renews the screenshots in docs/images from the real window.
 
-With no screen: xvfb-run -a make screenshots
+With no screen: xvfb-run -a -s "-screen 0 1600x1200x24" make screenshots
+The tutorial's pictures are taken by its test, so this needs the libraries of `make test`.
 """
 
 import contextlib
@@ -16,6 +17,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from PIL import Image
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -45,7 +47,8 @@ from admin_gui.model.status import WorkerState
 from admin_gui.model.trends import MarkKind
 from admin_gui.service import Host
 
-IMAGES = Path(__file__).parents[1] / "docs" / "images"
+ROOT = Path(__file__).parents[1]
+IMAGES = ROOT / "docs" / "images"
 
 
 def wait(condition: Callable[[], object], seconds: float = 0.5) -> None:
@@ -187,6 +190,27 @@ def photograph_all_environments(window: MainWindow, scratch: Path) -> None:
             admin("stop", folder)
 
 
+def photograph_tutorial() -> None:
+    """Runs the test that follows the tutorial, on this screen, and has it take the pictures."""
+    variables = {
+        **os.environ,
+        "TUTORIAL_PICTURES": str(IMAGES),
+        "QT_QPA_PLATFORM": QApplication.platformName(),
+    }
+    command = [sys.executable, "-m", "pytest", "-q", "tests/gui/test_tutorial.py"]
+    subprocess.run(command, check=True, cwd=ROOT, env=variables)
+
+
+def shrink_pictures() -> None:
+    """Saves each new picture with a palette of 256 colours, since the wheel carries them all."""
+    for path in IMAGES.glob("*.png"):
+        with Image.open(path) as picture:
+            if picture.mode == "P":
+                continue
+            colours = picture.convert("RGB")
+        colours.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1).save(path, optimize=True)
+
+
 def main(scratch: Path) -> None:
     """Takes every picture, of environments that it makes in this folder."""
     demo = scratch / "Demo"
@@ -233,6 +257,8 @@ def main(scratch: Path) -> None:
     photograph_server(window, scratch)
     photograph_all_environments(window, scratch)
     window.close()
+    photograph_tutorial()
+    shrink_pictures()
 
 
 with tempfile.TemporaryDirectory() as scratch:

@@ -1,8 +1,8 @@
 """The examples of the authors' manual run as they are printed.
 
 A Python block that opens with `# name.py`, or a block with a path after its language, is a file. A
-`console` block has commands after `$ `, each followed by lines that its output must hold. A `pycon`
-block is a doctest.
+`console` block has commands after `$ `, each followed by lines that its output must hold. A command
+may end in `< FILE`. A `pycon` block is a doctest.
 """
 
 import doctest
@@ -17,6 +17,7 @@ import pytest
 from admin_gui import sdk
 from admin_gui.actions.go_etl.job_urls import TRANSLATIONS
 from admin_gui.sdk import testing
+from tests.packages.requirements import wheels
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES = ["writing-a-target.md", "writing-a-source.md", "sdk.md", "go-etl.md"]
@@ -25,6 +26,11 @@ PROGRAMS = {
     "python": [sys.executable],
     "cat": ["cat"],
 }
+#: Stands in for the library that the guide's package requires, as the tests reach no index.
+TOMLI_W = """
+def dumps(table):
+    return "".join(f'{key} = "{value}"\\n' for key, value in table.items())
+"""
 
 
 def text_of(page):
@@ -35,18 +41,26 @@ def blocks(page):
     return re.findall(r"(?ms)^```(\w+) ?(\S*)\n(.*?)^```$", text_of(page))
 
 
+def run(command, folder):
+    command, _, input_name = command.partition(" < ")
+    typed = (folder / input_name).read_text(encoding="utf-8") if input_name else ""
+    program, *words = shlex.split(command)
+    return subprocess.run(
+        [*PROGRAMS[program], *words], cwd=folder, input=typed, capture_output=True, text=True
+    )
+
+
 @pytest.mark.parametrize("page", ["writing-a-target.md", "writing-a-source.md", "go-etl.md"])
 def test_the_commands_of_a_page_print_what_it_shows(page, tmp_path, write, monkeypatch):
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    wheels.wheel(tmp_path / "wheels", "tomli_w", "1.0", source=TOMLI_W)
+    monkeypatch.setenv("PIP_FIND_LINKS", (tmp_path / "wheels").as_uri())
     for language, path, body in blocks(page):
         if language != "console":
             write(path or re.match(r"# (\S+\.py)\n", body)[1], body)
             continue
         for command, *shown in (each.splitlines() for each in re.split(r"(?m)^\$ ", body)[1:]):
-            program, *words = shlex.split(command)
-            done = subprocess.run(
-                [*PROGRAMS[program], *words], cwd=tmp_path, capture_output=True, text=True
-            )
+            done = run(command, tmp_path)
             assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
             assert [line for line in shown if line not in done.stdout] == [], (
                 f"{command}\n{done.stdout}"
