@@ -34,7 +34,7 @@ benchmark: .venv/.test .venv/.benchmark
 reference: .venv/.run
 	$(BIN)/python packaging/reference.py
 
-screenshots: .venv/.run
+screenshots: .venv/.test
 	$(BIN)/python packaging/screenshots.py
 
 $(BIN)/pip:
