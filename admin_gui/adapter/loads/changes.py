@@ -10,9 +10,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from admin_gui.adapter.journal import known_names
+from admin_gui.adapter.journal.schemas import schemas_at
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads.load_state import Given
-from admin_gui.adapter.set_aside.later_changes import schemas_at
 from admin_gui.adapter.workers.selection import Selection
 from admin_gui.model.entries import Kind
 from admin_gui.model.known_names import KnownNames

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from admin_gui.adapter.journal.schemas import last_create_before, schemas_at
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.records import folding, pages
 from admin_gui.adapter.records.keys import KeyReader, key_reader
@@ -69,12 +70,9 @@ class UnchangedValues:
                 self._files.setdefault((file.source, file.name), []).append(file)
 
     def _schemas_at(self, journal: Journal, source_id: int, number: int) -> FileSchemas:
-        latest = journal.value("SELECT max(number) FROM creates WHERE number < ?", number)
+        latest = last_create_before(journal, number)
         if source_id not in self._schemas or self._schemas[source_id][1] != latest:
-            source = journal.source_with_id(source_id)
-            schemas = FileSchemas(source.name, source.key)
-            for text in journal.creates(source, number):
-                schemas.declare(decode_line(text))
+            schemas = schemas_at(journal, journal.source_with_id(source_id), number)
             self._schemas[source_id] = (schemas, latest)
             self._key_readers = {}
             self._fits = {}

@@ -8,6 +8,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from admin_gui.adapter.journal.members import NO_SUCH_SOURCE, Fact, Member
+from admin_gui.adapter.journal.schemas import last_create_before, schemas_at
 from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.journal.tables import VERSION
@@ -16,7 +17,6 @@ from admin_gui.adapter.search import delivery_log, version_1_moves
 from admin_gui.adapter.search.delivery_log import Span, SpanKind, Wishes
 from admin_gui.adapter.search.delivery_times import DeliveryTimes
 from admin_gui.adapter.set_aside import items
-from admin_gui.adapter.set_aside.later_changes import schemas_at
 from admin_gui.adapter.workers.admission import Admission, SourceState
 from admin_gui.adapter.workers.choices import choices_of
 from admin_gui.environment.folder import Environment
@@ -97,7 +97,7 @@ class _Selections:
             return True  # the target stops at it, and has not left it out
 
     def _state_at(self, wishes: Wishes, source_id: int, number: int) -> SourceState:
-        latest = self._journal.value("SELECT max(number) FROM creates WHERE number < ?", number)
+        latest = last_create_before(self._journal, number)
         case = (wishes, source_id, latest)
         if case not in self._states:
             source = self._journal.source_with_id(source_id)

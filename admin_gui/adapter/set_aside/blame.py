@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from admin_gui.adapter.journal import reading
 from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.schemas import schemas_at
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.records.keys import canonical_key, key_reader
-from admin_gui.adapter.set_aside.later_changes import schemas_at
 from admin_gui.adapter.workers.selection import Selection
 from admin_gui.sdk.errors import AdminError, InvalidValue, Permanent, RecordRejected, SettingNeeded
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, FileSchemas, Line, encode_json, origin_of

@@ -14,12 +14,13 @@ from typing import NamedTuple
 
 from admin_gui.adapter.journal import reading
 from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.schemas import schemas_at
 from admin_gui.adapter.journal.store import BEYOND_END, Journal
 from admin_gui.adapter.records.keys import key_reader
 from admin_gui.adapter.set_aside import items
 from admin_gui.adapter.set_aside.items import Item
 from admin_gui.model.set_aside import ItemState
-from admin_gui.sdk.event_format import RECORD_OPERATIONS, FileSchemas, Line, decode_line, origin_of
+from admin_gui.sdk.event_format import RECORD_OPERATIONS, FileSchemas, Line, origin_of
 from admin_gui.sdk.origins import may_be_same
 
 #: In the place of a key: a `refresh` or a `drop`, a `create`, and a record that has no key.
@@ -73,14 +74,6 @@ class KeyChange(NamedTuple):
 def is_clearing(line: Line) -> bool:
     """Tells whether a line is a `refresh` or a `drop`."""
     return line.op == "command" and (line.command or "").lower() in _CLEARING_COMMANDS
-
-
-def schemas_at(journal: Journal, source: Member, position: int) -> FileSchemas:
-    """Returns the schemas of a source's files at a position."""
-    schemas = FileSchemas(source.name, source.key)
-    for text in journal.creates(source, position):
-        schemas.declare(decode_line(text))
-    return schemas
 
 
 def keys_of(line: Line, schemas: FileSchemas) -> list[str]:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from admin_gui.adapter.journal import upgrade, writing
 from admin_gui.adapter.journal.members import Fact, Member
+from admin_gui.adapter.journal.schemas import schemas_at
 from admin_gui.adapter.journal.source_times import finer_times_of
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.journal.transaction_buffer import TransactionBuffer
@@ -144,7 +145,7 @@ class SourceList:
 
     def _intake(self) -> Intake:
         entry = self._loaded.environment.source_or_target(self._source.name)
-        schemas = later_changes.schemas_at(self._journal, self._source, self._journal.head)
+        schemas = schemas_at(self._journal, self._source, self._journal.head)
         as_written = upgrade.takes_values_as_written(self._loaded, entry)
         return Intake(schemas, as_written, finer_times_of(self._loaded, entry))
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from admin_gui.adapter.journal import reading, shared_counters
 from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.schemas import schemas_at
 from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads import load_state
@@ -107,7 +108,7 @@ def _with_creates(
     """
     assert item.source is not None
     source = journal.source_with_id(item.source)
-    schemas = later_changes.schemas_at(journal, source, item.first)
+    schemas = schemas_at(journal, source, item.first)
     creates: dict[str | None, list[Line]] = {}
     for text in journal.creates(source, item.first):
         create = decode_line(text)
