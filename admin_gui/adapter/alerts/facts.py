@@ -71,8 +71,8 @@ class FactFinder:
         members = []
         with Journal(loaded.folder) as journal:
             for member in journal.members():
-                entry = loaded.environment.find(member.name) if member.name else None
-                if entry is None or entry.kind != member.kind:
+                entry = member.entry_in(loaded.environment)
+                if entry is None:
                     continue
                 reading = readings[entry.name]
                 startup = startups.get(entry.name)

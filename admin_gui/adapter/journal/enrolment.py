@@ -9,11 +9,11 @@ from admin_gui.adapter.journal.members import Fact, Member
 from admin_gui.adapter.journal.shared_counters import FOREIGN_JOURNAL, FlushMark, Slot
 from admin_gui.adapter.journal.store import Journal, counters_folder
 from admin_gui.adapter.loads import placing
-from admin_gui.adapter.loads.given import chosen_source_id
 from admin_gui.adapter.records import breaks
 from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.search.delivery_log import SpanKind
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.adapter.workers.choices import chosen_source_id
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import LOGS, logs_folder
 from admin_gui.model.entries import Entry, Kind, folded
@@ -100,8 +100,7 @@ def _note_who_is_present(journal: Journal, loaded: LoadedEnvironment) -> list[st
     """Returns the names of the targets that have just gone."""
     gone = []
     for member in journal.members():
-        entry = loaded.environment.find(member.name) if member.name else None
-        is_present = entry is not None and entry.kind == member.kind
+        is_present = member.entry_in(loaded.environment) is not None
         if member.kind == Kind.TARGET and member.is_present and not is_present:
             gone.append(member.name)
         journal.execute("UPDATE members SET is_present = ? WHERE id = ?", is_present, member.id)

@@ -5,10 +5,16 @@ from __future__ import annotations
 from enum import StrEnum
 from typing import NamedTuple
 
-from admin_gui.model.entries import Kind
+from admin_gui.environment.folder import Environment
+from admin_gui.model.entries import Entry, Kind
 
 #: The `source` of a target whose setting names a source that does not exist.
 NO_SUCH_SOURCE = 0
+
+
+def includes_source(chosen_id: int | None, source_id: int) -> bool:
+    """Tells whether a choice of one source, or with None of all, includes a source."""
+    return chosen_id in (None, source_id)
 
 
 class Member(NamedTuple):
@@ -33,7 +39,14 @@ class Member(NamedTuple):
 
     def reads(self, source_id: int) -> bool:
         """Tells whether this target gets a source's events."""
-        return self.source in (None, source_id)
+        return includes_source(self.source, source_id)
+
+    def entry_in(self, environment: Environment) -> Entry | None:
+        """Returns its entry in context.xml, if that still has one of its name and kind."""
+        entry = environment.find(self.name) if self.name else None
+        if entry and entry.kind == self.kind:
+            return entry
+        return None
 
 
 class Fact(StrEnum):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from admin_gui.adapter.journal import known_names
+from admin_gui.adapter.journal.members import includes_source
 from admin_gui.adapter.journal.schemas import schemas_at
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads.load_state import Given
@@ -17,11 +18,12 @@ from admin_gui.adapter.workers.selection import Selection
 from admin_gui.model.entries import Kind
 from admin_gui.model.known_names import KnownNames
 from admin_gui.model.loads import LoadNeed, NeedCause
+from admin_gui.model.naming import written_key
 from admin_gui.model.shaping.rules import FilterRow, MappingRow
 from admin_gui.model.standard_settings import FILTER, MAPPING, MASK_KEY, OMIT, OPERATIONS
 from admin_gui.sdk.event_format import Line
 
-_OPERATION_LABELS = {each.key.removeprefix("@"): each.label for each in OPERATIONS}
+_OPERATION_LABELS = {written_key(each.key): each.label for each in OPERATIONS}
 #: An update does so when it changes a key.
 _REMOVING_OPERATIONS = ("update", "delete", "command")
 
@@ -39,7 +41,7 @@ class SelectedFiles:
 
     def __init__(self, journal: Journal, given: Given) -> None:
         all_sources = journal.members(Kind.SOURCE)
-        sources = [source for source in all_sources if given.source in (None, source.id)]
+        sources = [source for source in all_sources if includes_source(given.source, source.id)]
         known_by_source = {
             source.id: known_names.of_one(journal.folder, known_names.owner_name(source))
             for source in sources

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from admin_gui.adapter.journal.members import NO_SUCH_SOURCE, Fact, Member
+from admin_gui.adapter.journal.members import Fact, Member
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.journal.tables import VERSION
 from admin_gui.adapter.loads import load_state
@@ -17,9 +17,9 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.settings.mask_key import mask_key_digest
 from admin_gui.adapter.status.fingerprint import fingerprint
 from admin_gui.adapter.status.status_file import read_last_status
-from admin_gui.adapter.workers.choices import choices_of
+from admin_gui.adapter.workers.choices import choices_of, chosen_source_id
 from admin_gui.model.differences import TYPE_KEY
-from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.entries import Entry
 from admin_gui.model.references import MASK, REFERENCE, map_texts, masked_credentials
 from admin_gui.model.shaping.rules import masks_fields
 from admin_gui.model.standard_settings import (
@@ -83,15 +83,6 @@ def _destination(loaded: LoadedEnvironment, entry: Entry) -> _Destination:
         destination.digests[key] = _digest(_address_in(parameter, stored))
         destination.labels[key] = f'"{parameter.label}"'
     return destination
-
-
-def chosen_source_id(journal: Journal, target: Entry) -> int | None:
-    """Returns the id of the one source that a target's setting names, or None for all."""
-    name = target.attribute("source").strip()
-    if not name:
-        return None
-    source = journal.member(Kind.SOURCE, name)
-    return source.id if source else NO_SUCH_SOURCE
 
 
 def _address_in(parameter: Parameter, stored: Stored | None) -> Stored | None:

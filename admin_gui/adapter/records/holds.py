@@ -11,6 +11,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from admin_gui.adapter.journal.members import includes_source
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.records import room, rules
 from admin_gui.environment.folder import STATE
@@ -49,7 +50,7 @@ class Hold:
                 query = "INSERT INTO holds VALUES (?, ?, ?)"
                 journal.execute(query, self._token, source_id, position)
         except BaseException:
-            self._let_go()
+            self.close()
             raise
 
     def __enter__(self) -> Self:
@@ -65,9 +66,6 @@ class Hold:
 
     def close(self) -> None:
         """Lets all events go. Its row in the journal is left for the next look at the holds."""
-        self._let_go()
-
-    def _let_go(self) -> None:
         self._lock.release()
         with contextlib.suppress(OSError):
             self._path.unlink()
@@ -116,7 +114,7 @@ def _held_by(journal: Journal, holds: list[tuple[int, int | None]]) -> Held:
     positions = {}
     size = 0
     for source in journal.members(Kind.SOURCE):
-        of_source = [position for position, source_id in holds if source_id in (None, source.id)]
+        of_source = [position for position, chosen in holds if includes_source(chosen, source.id)]
         if of_source:
             positions[source.id] = min(of_source)
             query = "SELECT total(size) FROM blocks WHERE next > ? AND source = ?"

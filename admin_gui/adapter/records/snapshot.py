@@ -12,6 +12,7 @@ from typing import Self
 import msgspec
 from msgspec import Raw
 
+from admin_gui.adapter.journal.members import includes_source
 from admin_gui.adapter.journal.store import BEYOND_END, Journal
 from admin_gui.adapter.records import folding, pages
 from admin_gui.adapter.records.breaks import Breaks
@@ -82,7 +83,7 @@ def earliest_position(folder: Path, source_id: int | None = None) -> int:
         folding.fold_with(journal, store, 0)
         with store.transaction("DEFERRED"):
             sources = store.state().sources
-        horizons = [sources[each].horizon for each in sources if source_id in (None, each)]
+        horizons = [sources[each].horizon for each in sources if includes_source(source_id, each)]
         horizon = max(horizons, default=0)
         if not journal.value("SELECT 1 FROM blocks WHERE next = ? AND continues", horizon):
             return horizon
@@ -138,6 +139,9 @@ class Snapshot:
             self._hold.move_to(position)
             self._read_files()
 
+    def _reads(self, source_id: int) -> bool:
+        return includes_source(self._source_id, source_id)
+
     def _read_files(self) -> None:
         folding.fold_with(self._journal, self._store, self.position, self._check)
         with self._store.transaction("DEFERRED"):
@@ -145,11 +149,11 @@ class Snapshot:
             self._states = {
                 file.id: file
                 for file in self._store.files()
-                if file.stands_at(self.position) and self._source_id in (None, file.source)
+                if file.stands_at(self.position) and self._reads(file.source)
             }
         for source_id, source in state.sources.items():
             is_kept = source.horizon <= self.position <= source.folded
-            is_read = self._source_id in (None, source_id) and not source.rules.is_removed
+            is_read = self._reads(source_id) and not source.rules.is_removed
             if is_read and not is_kept:
                 raise _gone("that position")
         self._same_origins = SameOrigins(state.same_origins)
@@ -161,7 +165,7 @@ class Snapshot:
             existing = [file for file in self._states.values() if file.exists_at(self.position)]
             self.files = [self._described(file, breaks) for file in existing]
         gaps = breaks.of_whole_sources()
-        self.gaps = {each: gaps[each] for each in gaps if self._source_id in (None, each)}
+        self.gaps = {each: gaps[each] for each in gaps if self._reads(each)}
 
     def _creates_of(self, source_id: int) -> list[Line]:
         if source_id not in self._creates:

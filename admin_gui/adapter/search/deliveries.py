@@ -7,7 +7,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from admin_gui.adapter.journal.members import NO_SUCH_SOURCE, Fact, Member
+from admin_gui.adapter.journal.members import Fact, Member
 from admin_gui.adapter.journal.schemas import last_create_before, schemas_at
 from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal
@@ -18,7 +18,7 @@ from admin_gui.adapter.search.delivery_log import Span, SpanKind, Wishes
 from admin_gui.adapter.search.delivery_times import DeliveryTimes
 from admin_gui.adapter.set_aside import items
 from admin_gui.adapter.workers.admission import Admission, SourceState
-from admin_gui.adapter.workers.choices import choices_of
+from admin_gui.adapter.workers.choices import choices_of, chosen_source_id
 from admin_gui.environment.folder import Environment
 from admin_gui.model.entries import Entry, Kind, folded
 from admin_gui.model.search import Delivery, Outcome
@@ -47,16 +47,11 @@ class Deliveries:
     def __init__(self, journal: Journal) -> None:
         environment = Environment.load(journal.folder)
         members = {folded(each.name): each for each in journal.members(Kind.TARGET)}
-        source_ids: dict[str, int | None] = {
-            folded(each.name): each.id for each in journal.members(Kind.SOURCE)
-        }
-        source_ids[""] = None
         self._selections = _Selections(journal)
         self._targets = []
         for entry in environment.entries(Kind.TARGET):
             choices = choices_of(entry, environment.context.own)
-            source_name = folded(entry.attribute("source").strip())
-            saved = Wishes(choices, source_ids.get(source_name, NO_SUCH_SOURCE))
+            saved = Wishes(choices, chosen_source_id(journal, entry))
             member = members.get(folded(entry.name))
             self._targets.append(_TargetPast(journal, entry, member, saved))
 

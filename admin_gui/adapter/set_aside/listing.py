@@ -52,8 +52,8 @@ def add_marks(environment: Environment, overview: Overview) -> None:
             own = by_member.get(member.id)
             if not own:
                 continue
-            entry = environment.find(member.name) if member.name else None
-            if entry and entry.kind == member.kind:
+            entry = member.entry_in(environment)
+            if entry:
                 _count(overview.readings[entry.name].set_aside, own)
             if member.kind == Kind.SOURCE:  # also one that has been removed
                 _mark_targets(journal, environment, overview, member, own)

@@ -26,8 +26,8 @@ def add_verify_statuses(loaded: LoadedEnvironment, overview: Overview) -> None:
         if journal is None:
             return
         for member in journal.members(Kind.TARGET):
-            entry = loaded.environment.find(member.name) if member.name else None
-            if entry and entry.kind == Kind.TARGET:
+            entry = member.entry_in(loaded.environment)
+            if entry:
                 overview.readings[entry.name].verification = _status(loaded, entry, journal, member)
 
 
@@ -41,8 +41,8 @@ def _status(
         progress=ProgressNote(results.path("progress")).read(),
         is_daily=bool(setting(entry, VERIFY_AT)),
     )
-    if status.proved_time and stored.proved_settings != settings_digest(
-        loaded, entry, journal, target
-    ):
+    if not status.proved_time:
+        return status
+    if stored.proved_settings != settings_digest(loaded, entry, journal, target):
         return replace(status, proved_time=0, proof_limit="")
     return status

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import msgspec
 
-from admin_gui.model.entries import Entry
+from admin_gui.adapter.journal.members import NO_SUCH_SOURCE
+from admin_gui.adapter.journal.store import Journal
+from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.naming import written_key
 from admin_gui.model.shaping.rules import FilterRow, MappingRow, filter_rows, mapping_rows
 from admin_gui.model.standard_settings import OPERATIONS, setting
 
@@ -31,10 +34,19 @@ def choices_of(target: Entry, environment: Entry) -> Choices:
         files=target.attribute("files"),
         subscriptions=target.attribute("subscriptions"),
         omit=target.attribute("omit"),
-        refused=tuple(operation.key.removeprefix("@") for operation in refused),
+        refused=tuple(written_key(operation.key) for operation in refused),
         confirmed=target.attribute("confirmedNames"),
         share=target.attribute("share"),
         same_origins=environment.attribute("sameOrigins"),
         filters=filter_rows(target.settings),
         mappings=mapping_rows(target.settings),
     )
+
+
+def chosen_source_id(journal: Journal, target: Entry) -> int | None:
+    """Returns the id of the one source that a target's setting names, or None for all."""
+    name = target.attribute("source").strip()
+    if not name:
+        return None
+    source = journal.member(Kind.SOURCE, name)
+    return source.id if source else NO_SUCH_SOURCE
