@@ -13,6 +13,7 @@ from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal, journal_path
 from admin_gui.adapter.log import log_file
 from admin_gui.model.entries import Entry, Kind
+from admin_gui.model.log import LogLevel
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.reader import Resume
 
@@ -60,7 +61,7 @@ def choose(folder: Path, name: str, where: Resume, account: str) -> None:
             with journal.transaction():
                 enrolment.place(journal, member, where)
     text = f"{account} has chosen that it {_CHOICE_TEXTS[member.kind, where]}."
-    log_file.append(folder, log_file.lines("WARNING", name, text))
+    log_file.add_message(folder, LogLevel.WARNING, name, text)
 
 
 def _present_source_or_target(journal: Journal, name: str) -> Member | None:

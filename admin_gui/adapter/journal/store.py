@@ -60,6 +60,22 @@ def counters_folder(folder: Path) -> Path:
     return folder / STATE / "gauges"
 
 
+def primary_code(error: sqlite3.Error) -> int:
+    """Returns SQLite's code for an error, without the detail in its upper bits."""
+    code: int = getattr(error, "sqlite_errorcode", 0)
+    return code & 0xFF
+
+
+def explained(error: sqlite3.Error, path: Path) -> AdminError:
+    """Puts an error of the database at a path into the user's words."""
+    if primary_code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+        return NoRoom(
+            f"The disk of {path} is full, or cannot be written ({error}). "
+            "Make room and start the adapter again; no event is lost."
+        )
+    return AdminError(f"Cannot use {path}: {error}.")
+
+
 class Journal:
     """One connection to a journal, for one thread at a time.
 
@@ -128,7 +144,7 @@ class Journal:
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         self.sql.close()
         if isinstance(error, sqlite3.Error):
-            raise self._explained(error) from None
+            raise explained(error, journal_path(self.folder)) from None
 
     @contextlib.contextmanager
     def errors(self) -> Iterator[None]:
@@ -136,17 +152,7 @@ class Journal:
         try:
             yield
         except sqlite3.Error as error:
-            raise self._explained(error) from None
-
-    def _explained(self, error: sqlite3.Error) -> AdminError:
-        path = journal_path(self.folder)
-        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if primary_code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-            return NoRoom(
-                f"The disk of {path} is full, or cannot be written ({error}). "
-                "Make room and start the adapter again; no event is lost."
-            )
-        return AdminError(f"Cannot use {path}: {error}.")
+            raise explained(error, journal_path(self.folder)) from None
 
     @contextlib.contextmanager
     def transaction(self, kind: str = "IMMEDIATE") -> Iterator[None]:

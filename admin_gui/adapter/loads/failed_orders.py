@@ -9,6 +9,7 @@ from admin_gui.adapter.loads.load_state import LoadOrder, LoadState, Task
 from admin_gui.adapter.log import log_file
 from admin_gui.adapter.set_aside import items, settling
 from admin_gui.adapter.set_aside.items import Item
+from admin_gui.model.log import LogLevel
 from admin_gui.model.set_aside import ItemState
 from admin_gui.sdk.load import LoadKind
 
@@ -51,7 +52,7 @@ def note_failure(
     for each in withdrawn:
         orders.delete_items(journal, each)
     text = f"The {order.kind} has failed, and is given up."
-    log_file.append(journal.folder, log_file.lines("WARNING", target.name, text))
+    log_file.add_message(journal.folder, LogLevel.WARNING, target.name, text)
     return True
 
 

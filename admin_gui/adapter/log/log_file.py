@@ -104,6 +104,11 @@ def append(folder: Path, text: str) -> None:
         raise AdminError(f"Cannot write {path}: {error.strerror}.") from None
 
 
+def add_message(folder: Path, level: LogLevel, name: str, text: str) -> None:
+    """Logs a text under the name of a source, a target or the `ADAPTER`."""
+    append(folder, lines(level, name, text))
+
+
 def rolled(path: Path, number: int) -> Path:
     """Returns the name that the log has after so many rolls."""
     if number == 0:

@@ -15,6 +15,7 @@ from admin_gui.adapter.records.source_events import SourceEvents
 from admin_gui.adapter.records.states import StoreState
 from admin_gui.adapter.records.store import RecordsDamaged, RecordStore
 from admin_gui.model.entries import Kind
+from admin_gui.model.log import LogLevel
 
 #: So much of the journal is folded in one transaction, and then up to the source's next commit.
 BATCH_BYTES = 16 * 2**20
@@ -38,7 +39,7 @@ def fold_with(
     try:
         _fold_batches(journal, store, position, check)
     except RecordsDamaged as error:
-        log_file.append(journal.folder, log_file.lines("WARNING", log_file.ADAPTER, str(error)))
+        log_file.add_message(journal.folder, LogLevel.WARNING, log_file.ADAPTER, str(error))
         _fold_batches(journal, store, position, check)
 
 

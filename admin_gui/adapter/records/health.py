@@ -9,6 +9,7 @@ import msgspec
 from admin_gui.adapter.log import log_file
 from admin_gui.environment.files import write_file
 from admin_gui.environment.folder import STATE
+from admin_gui.model.log import LogLevel
 from admin_gui.model.records import RecordsHealth
 from admin_gui.sdk import shared_files
 
@@ -38,4 +39,4 @@ def write(folder: Path, health: RecordsHealth) -> None:
     has_begun_to_fill = health.percent is not None and earlier.percent is None
     if has_begun_to_fill or not set(health.given_up) <= set(earlier.given_up):
         text = "\n".join(health.warnings)
-        log_file.append(folder, log_file.lines("WARNING", log_file.ADAPTER, text))
+        log_file.add_message(folder, LogLevel.WARNING, log_file.ADAPTER, text)

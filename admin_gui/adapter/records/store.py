@@ -16,7 +16,7 @@ from zlib import crc32
 
 import msgspec
 
-from admin_gui.adapter.journal.store import NoRoom
+from admin_gui.adapter.journal.store import explained, primary_code
 from admin_gui.adapter.records.states import FileState, StoreState
 from admin_gui.environment.folder import STATE
 from admin_gui.sdk.errors import AdminError
@@ -171,16 +171,11 @@ class RecordStore:
         except OSError as error:
             raise AdminError(f"Cannot use {self._path}: {error.strerror}.") from None
         except sqlite3.Error as error:
-            primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             lacks_table = str(error).startswith("no such")
-            if lacks_table or primary_code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            is_corrupt = primary_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+            if lacks_table or is_corrupt:
                 raise self._deleted_as_damaged(error) from None
-            if primary_code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-                raise NoRoom(
-                    f"The disk of {self._path} is full, or cannot be written ({error}). "
-                    "Make room and start the adapter again; no event is lost."
-                ) from None
-            raise AdminError(f"Cannot use {self._path}: {error}.") from None
+            raise explained(error, self._path) from None
 
     def _deleted_as_damaged(self, error: Exception) -> AdminError:
         is_present_file = self._is_open_on_present_file()

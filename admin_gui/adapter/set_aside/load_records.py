@@ -14,6 +14,7 @@ from admin_gui.adapter.log import log_file
 from admin_gui.adapter.records.snapshot import KeptRecord, Snapshot, earliest_position
 from admin_gui.adapter.set_aside import item_files, items, settling
 from admin_gui.adapter.set_aside.items import Item
+from admin_gui.model.log import LogLevel
 from admin_gui.model.set_aside import ItemKind, ItemState
 from admin_gui.model.status import WorkerStatus
 from admin_gui.sdk.errors import AdminError
@@ -60,7 +61,7 @@ def take(journal: Journal, target: Member, worker: WorkerStatus, account: str) -
     text = (
         f"{account} has set a record of its {order.kind} aside in {items.path_of(journal, item)}."
     )
-    log_file.append(journal.folder, log_file.lines("WARNING", target.name, text))
+    log_file.add_message(journal.folder, LogLevel.WARNING, target.name, text)
     return item
 
 

@@ -22,6 +22,7 @@ from admin_gui.adapter.set_aside import (
     settling,
 )
 from admin_gui.adapter.set_aside.items import Item
+from admin_gui.model.log import LogLevel
 from admin_gui.model.set_aside import ItemKind, ItemState
 from admin_gui.model.status import WorkerStatus
 from admin_gui.sdk.errors import AdminError
@@ -67,7 +68,7 @@ def take(journal: Journal, target: Member, worker: WorkerStatus, account: str) -
     _move_past(journal, target, item)
     events = counted(item.events, "event")
     text = f"{account} has set a transaction aside in {items.path_of(journal, item)} ({events})."
-    log_file.append(journal.folder, log_file.lines("WARNING", target.name, text))
+    log_file.add_message(journal.folder, LogLevel.WARNING, target.name, text)
     return item
 
 

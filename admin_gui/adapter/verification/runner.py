@@ -68,7 +68,8 @@ def verify(
             reason = str(error)
         if not files:
             run.results.note_error(reason, time.time(), is_daily=is_daily)
-        _log(loaded.folder, LogLevel.ERROR, entry.name, f"Verify Data could not run: {reason}")
+        text = f"Verify Data could not run: {reason}"
+        log_file.add_message(loaded.folder, LogLevel.ERROR, entry.name, text)
         raise AdminError(f"{entry.name} cannot be verified. {reason}")
 
 
@@ -183,7 +184,8 @@ class _Run:
         self.results.note_result(result, settings, keys)
         is_equal = result.outcome == VerifyOutcome.EQUAL
         level = LogLevel.INFO if is_equal else LogLevel.WARNING
-        _log(self._loaded.folder, level, self._entry.name, f"Verify Data: {result.summary}")
+        text = f"Verify Data: {result.summary}"
+        log_file.add_message(self._loaded.folder, level, self._entry.name, text)
 
         equal = [each for each in self._compared if each.comparison.outcome == VerifyOutcome.EQUAL]
         files = [each.comparison.file for each in equal]
@@ -193,7 +195,3 @@ class _Run:
         is_all = result.is_of_all_files and is_equal and not doubtful
         settled = None if is_all else files
         settling.note_verified(self._journal, self._member, position, settled, doubtful)
-
-
-def _log(folder: Path, level: LogLevel, name: str, text: str) -> None:
-    log_file.append(folder, log_file.lines(level, name, text))
