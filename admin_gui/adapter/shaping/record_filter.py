@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 
+from admin_gui.adapter.shaping.errors import setting_needed
 from admin_gui.adapter.shaping.record_mapper import Record
 from admin_gui.model.shaping.condition import Condition
 from admin_gui.model.standard_settings import FILTER
-from admin_gui.sdk.errors import InvalidValue, SettingNeeded
+from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.events import Event
 
 
@@ -42,7 +43,7 @@ class RecordFilter:
             if event.operation == "update":
                 return self._passes_update(event, is_match)
         except InvalidValue as error:
-            raise _setting_needed(f"In {event.file_name}: {error}") from None
+            raise setting_needed(FILTER, f"In {event.file_name}: {error}") from None
         if is_match or event.operation == "insert":
             return is_match
         # An initial state may come again, and then a mirror may hold an earlier state that matched.
@@ -98,10 +99,11 @@ class RecordFilter:
 
     def _refuse_unchanged(self, event: Event, names: list[str]) -> None:
         if names:
-            raise _setting_needed(
+            raise setting_needed(
+                FILTER,
                 f"It needs {', '.join(names)} of a record of {event.file_name}, which the source "
                 "has left out as unchanged, and the kept records do not have. "
-                "Have the source send whole records, or an initial state."
+                "Have the source send whole records, or an initial state.",
             )
 
 
@@ -111,7 +113,3 @@ def _first_steps(paths: Iterable[str]) -> set[str]:
 
 def _key_alone(record: Record, key: Sequence[str]) -> Record:
     return {name: record[name] for name in key if name in record}
-
-
-def _setting_needed(text: str) -> SettingNeeded:
-    return SettingNeeded(f"{FILTER.label} (filter): {text}", FILTER.key)

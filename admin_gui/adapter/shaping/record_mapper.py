@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from admin_gui.adapter.shaping.errors import ValueDoesNotFit
+from admin_gui.adapter.shaping.errors import ValueDoesNotFit, setting_needed
 from admin_gui.adapter.shaping.masks import MASK_LENGTH
 from admin_gui.model.shaping.conversions import Conversion, ConversionKind, value_converter
 from admin_gui.model.shaping.field_rules import NO_RULE, FieldRule
 from admin_gui.model.standard_settings import MAPPING
-from admin_gui.sdk.errors import SettingNeeded
 from admin_gui.sdk.field import Field
 from admin_gui.sdk.mapped_field import MappedField
 from admin_gui.sdk.record_checks import shown
@@ -155,18 +154,20 @@ class RecordMapper:
     def _converted_field(self, field: Field, rule: FieldRule) -> Field:
         if rule.columns:
             if not field.multiple:
-                raise _setting_needed(
+                raise setting_needed(
+                    MAPPING,
                     f"{self._place(field.name)} is no multiple field and no periodic group, "
-                    "so it cannot become columns."
+                    "so it cannot become columns.",
                 )
             field = Field({key: value for key, value in field.items() if key != "multiple"})
         conversion = rule.conversion
         if conversion is None or (field.fields is not None and conversion == _MASK):
             return field
         if conversion != _MASK and field.type not in ("integer", "decimal", "float", "string"):
-            raise _setting_needed(
+            raise setting_needed(
+                MAPPING,
                 f"{self._place(field.name)} is of the type {field.type or 'group'}, "
-                f"and {conversion} takes a number."
+                f"and {conversion} takes a number.",
             )
         return _in_new_type(field, conversion)
 
@@ -176,8 +177,9 @@ class RecordMapper:
             for given in self.given_names(name):
                 other = owners.setdefault(given.casefold(), name)
                 if other != name and (given != name or self.given_names(other) != [other]):
-                    raise _setting_needed(
-                        f"The fields {other} and {self._place(name)} would both be called {given}."
+                    raise setting_needed(
+                        MAPPING,
+                        f"The fields {other} and {self._place(name)} would both be called {given}.",
                     )
 
     # Records
@@ -226,8 +228,8 @@ class RecordMapper:
 
     def _refusing_group(self, name: str, conversion: Conversion) -> Callable[[Record], Record]:
         def refuse(record: Record) -> Record:
-            raise _setting_needed(
-                f"{self._place(name)} is a group, and {conversion} takes a number."
+            raise setting_needed(
+                MAPPING, f"{self._place(name)} is a group, and {conversion} takes a number."
             )
 
         return refuse
@@ -283,7 +285,3 @@ def _in_new_type(field: Field, conversion: Conversion) -> Field:
         if field.precision:
             converted["precision"] = max(field.precision, converted["scale"])
     return converted
-
-
-def _setting_needed(text: str) -> SettingNeeded:
-    return SettingNeeded(f"{MAPPING.label} (mapping): {text}", MAPPING.key)

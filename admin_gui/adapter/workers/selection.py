@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
+from admin_gui.adapter.shaping.errors import setting_needed
 from admin_gui.adapter.workers.choices import Choices
 from admin_gui.adapter.workers.same_origins import SameOrigins
 from admin_gui.model.known_names import FieldArrival, KnownNames, names_field
@@ -17,7 +18,6 @@ from admin_gui.model.name_lists import (
     recogniser,
     unknown_names,
 )
-from admin_gui.model.naming import about_setting
 from admin_gui.model.shaping.rules import FilterRow, MappingRow, renaming_row
 from admin_gui.model.standard_settings import (
     CONFIRMED_NAMES,
@@ -122,30 +122,28 @@ class Selection:
     def refuse_unknown_fields(self) -> None:
         """Raises `SettingNeeded` for a misspelt name, which would let its field out."""
         if _ALL in self._omit:
-            message = f'{OMIT.label} (omit): "*" is no field. Name each one to leave out.'
-            raise SettingNeeded(message, OMIT.key)
+            raise setting_needed(OMIT, '"*" is no field. Name each one to leave out.')
         self.refuse_unknown_in_rows()
         names = self.unknown_fields()
         if names:
-            message = f"{OMIT.label} (omit): {explain(names, self._known, NameKind.FIELDS)}"
-            raise SettingNeeded(message, OMIT.key)
+            raise setting_needed(OMIT, explain(names, self._known, NameKind.FIELDS))
 
     def refuse_unknown_in_rows(self) -> None:
         """Does the same for the names in the filter, and in the mapping's rows that hide."""
         for fault in self._unknown_in_rows():
             table = FILTER if fault.key == FILTER.key else MAPPING
-            raise SettingNeeded(about_setting(table.label, table.key, fault.message), table.key)
+            raise setting_needed(table, fault.message)
 
     def refuse_dropped_fields(self, file: str, origin: str | None, paths: Collection[str]) -> None:
         """Raises `SettingNeeded` if a field to leave out is gone, since it may have a new name."""
         for path in paths:
             for written in self._omit_names_of(file, origin, path):
                 if self.confirmed.isdisjoint([written, path, f"{file}.{path}".casefold()]):
-                    raise SettingNeeded(
-                        f"{OMIT.label} (omit): The source now describes {file} without the field "
+                    raise setting_needed(
+                        OMIT,
+                        f"The source now describes {file} without the field "
                         f'"{written}". If it has a new name, leave that out too. Then add the old '
                         f'name to "{CONFIRMED_NAMES.label}" (confirmedNames).',
-                        OMIT.key,
                     )
 
     @property
@@ -190,7 +188,7 @@ class Selection:
             f'"{CONFIRMED_NAMES.label}" (confirmedNames), or add "{found.hidden_path}" to be '
             "asked about no later field."
         )
-        raise SettingNeeded(about_setting(setting.label, setting.key, text), setting.key)
+        raise setting_needed(setting, text)
 
     def doubt_about(self, line: Line) -> SettingNeeded | None:
         """Returns the error to raise if it cannot be told whether a line is wanted.
@@ -207,9 +205,7 @@ class Selection:
             for name in self._unknown(text, kind):
                 words = [word.rpartition(":")[2] for word in name.casefold().split()]
                 if len(words) > 1 and own_name.casefold() in words:
-                    key = parameter.key.removeprefix("@")
-                    message = f"{parameter.label} ({key}): {explain([name], self._known, kind)}"
-                    return SettingNeeded(message, parameter.key)
+                    return setting_needed(parameter, explain([name], self._known, kind))
         return None
 
     def wants_file(self, file: str, origin: str | None) -> bool:
@@ -296,7 +292,7 @@ class Selection:
         for other, _ in self._files_given_as(given):
             if other.casefold() != file.casefold():
                 text = f"The files {other} and {file} would both be called {given}."
-                raise SettingNeeded(f"{MAPPING.label} (mapping): {text}", MAPPING.key)
+                raise setting_needed(MAPPING, text)
 
     def _files_given_as(self, given_name: str) -> Iterator[tuple[str, str | None]]:
         if not self._choices.mappings:
