@@ -14,12 +14,11 @@ from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.records.keys import Key, canonical_key
 from admin_gui.adapter.records.unchanged_values import UnchangedValues
+from admin_gui.adapter.set_aside.later_changes import is_clearing
 from admin_gui.adapter.verification.expected_file import ExpectedFile
 from admin_gui.adapter.workers.admission import Admission
 from admin_gui.sdk.event_format import encode_json
 from admin_gui.sdk.events import Command, Event
-
-_EMPTYING_COMMANDS = ("refresh", "drop")
 
 
 class ChangesInFlight:
@@ -93,13 +92,15 @@ class ChangesInFlight:
             if item.file_name != self._given_name:
                 continue
             if isinstance(item, Command):
-                if item.name in _EMPTYING_COMMANDS:
+                if is_clearing(excerpt.line):
                     self._emptied_at = excerpt.number
             elif item.operation != "create":
                 self._note(item, excerpt.number)
 
     def _given(self, excerpt: reading.Excerpt) -> Iterator[Event | Command]:
         state = self._admission.state_of(excerpt.source, self._start)
+        if excerpt.line.op == "create":
+            state.declare(excerpt.line)
         lines = [excerpt.line]
         if excerpt.line.unchanged:
             lines = [self._unchanged_values.completed(excerpt.source, excerpt.number, excerpt.line)]

@@ -13,6 +13,10 @@ class HeldMirror(Mirror):
     def getMetadata(self):
         return [*super().getMetadata(), String("password", "Password", secret=True)]
 
+    def command(self, command):
+        # The Database target, too, takes a command's name in any letter case.
+        super().command(command._replace(name=command.name.lower()))
+
     def read_back(self, description):
         folder = self.environment_folder
         (folder / "reading").touch()

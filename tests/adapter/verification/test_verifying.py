@@ -230,13 +230,29 @@ def test_a_change_in_flight_is_no_difference_and_hides_no_damage(filled):
     ]
 
 
-def test_a_refresh_in_flight_is_no_difference(filled):
+def test_a_field_that_gets_another_type_in_flight_is_no_difference(filled):
     filled.start()
     (filled.folder / "hold").touch()
     with ThreadPoolExecutor() as background:
         running = background.submit(verify, filled)
         filled.until((filled.folder / "reading").exists)
-        filled.feed(REFRESH, insert(1, op="populate", NAME="AGAIN"))
+        filled.feed(
+            create(NAME="string", PAY="decimal", BIRTH="string"),
+            insert(1, op="update", NAME="B", BIRTH="in spring"),
+        )
+        wait_for_delivery(filled, "update", 1)
+        (filled.folder / "hold").unlink()
+        assert running.result().outcome == VerifyOutcome.EQUAL
+
+
+@pytest.mark.parametrize("name", ["refresh", "REFRESH"])
+def test_a_refresh_in_flight_is_no_difference(filled, name):
+    filled.start()
+    (filled.folder / "hold").touch()
+    with ThreadPoolExecutor() as background:
+        running = background.submit(verify, filled)
+        filled.until((filled.folder / "reading").exists)
+        filled.feed(REFRESH | {"command": name}, insert(1, op="populate", NAME="AGAIN"))
         wait_for_delivery(filled, "populate", 1)
         (filled.folder / "hold").unlink()
         assert running.result().outcome == VerifyOutcome.EQUAL
