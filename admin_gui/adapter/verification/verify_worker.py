@@ -23,8 +23,8 @@ from admin_gui.adapter.verification.in_flight import ChangesInFlight
 from admin_gui.adapter.verification.messages import VerifyJob, VerifyReport
 from admin_gui.adapter.verification.mirror_reading import MirrorReader
 from admin_gui.adapter.verification.scratch import scratch_database
-from admin_gui.adapter.workers import positions
 from admin_gui.adapter.workers.admission import Admission
+from admin_gui.adapter.workers.introduction import introduction_of
 from admin_gui.adapter.workers.selection import Recipient
 from admin_gui.model.records import BreakReason, Completeness
 from admin_gui.model.verification import KEYLESS_ADVICE, VerifyProgress
@@ -34,11 +34,12 @@ from admin_gui.packages.process.channel import Channel
 from admin_gui.packages.process.masking import masker
 from admin_gui.process_tuning import tune_target_process
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.feeding import Introduction, give
+from admin_gui.sdk.feeding import give
 from admin_gui.sdk.target import AbstractTarget
 
 PROTOCOL = messages.PROTOCOL
 _REPORT_SECONDS = 0.05
+_KEPT_RECORDS_STEP = "Reading the kept records"
 _READING_STEP = "Reading the target back"
 
 
@@ -84,29 +85,23 @@ class _TargetComparer:
 
     def run(self) -> None:
         """Compares each file at the position that the target has when its turn comes."""
-        self._enter("Reading the kept records", None)
+        self._enter(_KEPT_RECORDS_STEP, None)
         self._introduce()
         with self._snapshot() as snapshot:
             first_position = snapshot.position
             names = self._chosen(given_files(snapshot, self._new_admission()))
             for index, name in enumerate(names):
-                self._enter("Reading the kept records", None)
+                self._enter(_KEPT_RECORDS_STEP, None)
                 snapshot.move_to(max(snapshot.position, self._journal.position(self._member)))
                 self._progress = VerifyProgress(name, index, len(names))
                 self._compare(snapshot, name, f"{index}.keys")
             self._send(messages.AllCompared(first_position, self._gap(snapshot)))
 
     def _introduce(self) -> None:
-        selection = self._new_admission().selection
-        selection.refuse_unknown_fields()  # the target is shown each record that it should hold
-        introduction = Introduction(
-            position_owner=positions.owner(self._journal, self._member),
-            source_names=[source.name for source in self._journal.sources_of(self._member)],
-            retired_owners=positions.retired_owners(self._journal),
-            confirmed_names=selection.confirmed,
-            shares=selection.shares_given,
-            still_working=self._still_working,
-        )
+        admission = self._new_admission()
+        # The target is shown each record that it should hold, so no hidden field may slip through.
+        admission.selection.refuse_unknown_fields()
+        introduction = introduction_of(self._journal, self._member, admission, self._still_working)
         give(self._hosted.instance, **introduction._asdict())
 
     def _new_admission(self) -> Admission:

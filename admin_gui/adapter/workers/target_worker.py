@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 from admin_gui.adapter.journal import shared_counters, trimming
 from admin_gui.adapter.journal.reading import EXCERPT_BYTES
@@ -20,15 +17,17 @@ from admin_gui.adapter.journal.shared_counters import (
 )
 from admin_gui.adapter.journal.store import Block, Journal
 from admin_gui.adapter.loads.marks import NO_LOAD
-from admin_gui.adapter.loads.target_loads import TargetLoads, gap_command
+from admin_gui.adapter.loads.target_loads import TargetLoads
 from admin_gui.adapter.search import delivery_log
-from admin_gui.adapter.set_aside import items
 from admin_gui.adapter.set_aside.blame import blames_record, event_named_by
 from admin_gui.adapter.shaping.errors import ValueDoesNotFit
 from admin_gui.adapter.workers import messages, positions
 from admin_gui.adapter.workers.admission import Admission, SourceState
 from admin_gui.adapter.workers.block_cursor import BlockCursor
+from admin_gui.adapter.workers.completion import EventCompletion
+from admin_gui.adapter.workers.introduction import introduction_of, with_reports
 from admin_gui.adapter.workers.messages import Order, SmallBatches, TargetJob, WorkerReport
+from admin_gui.adapter.workers.opening_lines import opening_lines
 from admin_gui.adapter.workers.selection import Recipient
 from admin_gui.adapter.workers.worker_base import WorkerBase
 from admin_gui.packages.process.channel import Channel
@@ -37,18 +36,12 @@ from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import (
     RECORD_OPERATIONS,
     Line,
-    decode_line,
     decode_lines,
     encode_json,
-    origin_of,
 )
 from admin_gui.sdk.events import Event
-from admin_gui.sdk.feeding import Feeder, Introduction
+from admin_gui.sdk.feeding import Feeder
 from admin_gui.sdk.load import LoadKind
-from admin_gui.sdk.origins import may_be_same
-
-if TYPE_CHECKING:
-    from admin_gui.adapter.records.unchanged_values import UnchangedValues
 
 PROTOCOL = messages.TARGET_WORKER
 # These are set for each event or transaction, and a plain number is faster than an enum's member.
@@ -76,6 +69,7 @@ def work(job: TargetJob, channel: Channel[Order, WorkerReport]) -> None:
 
 class _TargetWorker(WorkerBase):
     _admission: Admission
+    _completion: EventCompletion
     feeder: Feeder
 
     def __init__(
@@ -91,7 +85,6 @@ class _TargetWorker(WorkerBase):
         self._journal = journal
         self._member = job.member
         self._given = job.given
-        self._recipient = Recipient.of(job.launch)
         self._has_one_order_only = job.only_order is not None
         self._small_batches = job.small_batches
         self.counters = counters
@@ -132,7 +125,10 @@ class _TargetWorker(WorkerBase):
                 self.failure_details.event_at_fault = self._event_at_fault(error, method)
 
     def _event_at_fault(self, error: BaseException, method: str) -> int | None:
-        """A target that writes batches may fail on any event that it holds, so it must name one."""
+        """Returns the number of the event on which the target has failed, if that is certain.
+
+        A target that writes batches may fail on any event that it holds, so it must name one.
+        """
         if self._loads.order or not hasattr(self, "feeder"):
             return None
         if isinstance(error, ValueDoesNotFit):
@@ -148,40 +144,19 @@ class _TargetWorker(WorkerBase):
 
     def _introduce(self) -> None:
         self.send(messages.StepBegun("stored_position", self.hosted.secrets))
-        journal = self._journal
         admission = Admission(
-            journal,
+            self._journal,
             self._member,
             self._given.choices,
             self.still_working,
-            recipient=self._recipient,
+            recipient=Recipient.of(self.launch),
         )
-
-        def listed(file_name: str) -> str:
-            return admission.selection.listed_name_of_given(file_name)
-
-        def note_gone(file_name: str, reason: str) -> None:
-            if not self._loads.is_former_name(file_name):
-                self._loads.note_gone(listed(file_name), reason)
-
-        def note_left_over(file_name: str, count: int | None) -> None:
-            if not self._loads.is_former_name(file_name):
-                self._loads.note_left_over(listed(file_name), count)
-            elif count != 0:
-                self._loads.note_uncleared_name(file_name)
-
-        introduction = Introduction(
-            position_owner=positions.owner(journal, self._member),
-            source_names=[source.name for source in journal.sources_of(self._member)],
-            retired_owners=positions.retired_owners(journal),
-            confirmed_names=admission.selection.confirmed,
-            shares=lambda file_name: admission.selection.shares_given(file_name),
-            is_former_name=lambda file_name: self._loads.is_former_name(file_name),
-            still_working=self.still_working,
-            needs_load=note_gone,
-            report_left_over=note_left_over,
-        )
+        introduction = introduction_of(self._journal, self._member, admission, self.still_working)
+        introduction = with_reports(introduction, admission, self._loads)
         self._admission = admission
+        self._completion = EventCompletion(
+            self._journal, self._member, admission, self._loads, mirrors=self._given.mirrors
+        )
         self.feeder = Feeder(self.hosted.instance, introduction, self._move_position)
 
     def _resume(self) -> None:
@@ -196,8 +171,8 @@ class _TargetWorker(WorkerBase):
         is_beginning = positions.is_beginning(self._journal, self._member, self._position)
         feeder.begin(starts_from_beginning=is_beginning)
         if feeder.stores_position and counters[Slot.FLUSHED] == FlushMark.OVERRULING:
-            # A replay in one batch would store the overruled position again, and a crash would
-            # leave it open which of the two that is.
+            # The operator has moved it back. One large batch could end at the very position that
+            # it had stored before, and after a crash nobody could tell whether that was written.
             self._small_batches = SmallBatches(until=self._position + 1, size=1)
         counters[Slot.LAST_HANDED] = NOTHING_HANDED
         counters[Slot.TRANSACTION_START] = self._position
@@ -206,7 +181,7 @@ class _TargetWorker(WorkerBase):
             messages.Started(self.hosted.startup, feeder.call_time_limit, self._has_new_orders)
         )
         if not counters[Slot.HAS_CREATES]:
-            self._hand_earlier_creates()
+            self._hand_opening_lines()
 
     def still_working(self) -> None:
         """Renews the call's time limit, and raises if the worker is to stop."""
@@ -214,16 +189,12 @@ class _TargetWorker(WorkerBase):
         if self.is_asked_to_stop:
             raise _Stopped
 
-    def _hand_earlier_creates(self) -> None:
+    def _hand_opening_lines(self) -> None:
         """Hands over the `create`s from before the first event, and tells of events now gone."""
         for source in self._journal.sources_of(self._member):
             state = self._admission.state_of(source.id, self._position)
-            texts = self._journal.creates(source, self._position)
-            for create in _in_force(map(decode_line, texts)):
-                self._hand_alone(create, state)
-            has_gap = source.trimmed and self._position <= self._journal.oldest
-            if has_gap and not self._loads.awaits_load_of_all():
-                self._hand_alone(gap_command(source), state)
+            for line in opening_lines(self._journal, source, self._position, self._loads):
+                self._hand_alone(line, state)
         self._flush()
         self.counters[Slot.HAS_CREATES] = True
 
@@ -276,14 +247,14 @@ class _TargetWorker(WorkerBase):
         if self.feeder.commit(tx):
             self._flush()
         if self.has_news.is_set():
-            self._attend()
+            self._take_messages()
 
     def _follow_journal(self) -> None:
         feeder = self.feeder
         cursor = BlockCursor(self._journal, self._member.source, self._position)
         while True:
             self._carry_out_postponed_orders()
-            # An order counts only if it came before the look that finds nothing.
+            # Read before the journal is, or events written just before these came could be missed.
             have_sources_ended = self._have_sources_ended
             is_finishing = self._is_finishing
             head = self._journal.head
@@ -321,11 +292,12 @@ class _TargetWorker(WorkerBase):
         has_news = self.has_news.wait(seconds)
         self.counters[Slot.IS_WAITING] = False
         if has_news:
-            self._attend()
+            self._take_messages()
         if time.monotonic() >= self.feeder.deadline:
             self._flush()
 
-    def _attend(self) -> None:
+    def _take_messages(self) -> None:
+        """Does what the supervisor has asked for. The target is between two transactions."""
         self.counters[Slot.SIGNS_OF_LIFE] += 1
         for order in self.take_orders():
             match order:
@@ -367,38 +339,11 @@ class _TargetWorker(WorkerBase):
                 continue
             counters[_LAST_HANDED] = number
             if line.unchanged:
-                line = self._completed(line, source, number)
+                line = self._completion.completed(line, source, number)
             number += 1
             hand(line, source, line_bytes)
             if line.tx is None:
                 end_transaction(None, number)
-
-    def _completed(self, line: Line, source: SourceState, number: int) -> Line:
-        """Fills in the values that an event leaves unchanged, if the target may lack them."""
-        verdict = self._admission.verdict_on(line, source)
-        is_filtered = verdict.shape is not None and verdict.shape.has_filter
-        is_lacking = verdict.listed_name in self._loads.lacking_files
-        if is_filtered or is_lacking or line.file in self._files_set_aside:
-            return self._unchanged_values.completed(source.id, number, line)
-        return line
-
-    @cached_property
-    def _files_set_aside(self) -> set[str]:
-        """Those in which a mirror may hold old values, which a change of key would carry on.
-
-        A resend would not find them there. Each new item ends this process, so one look is enough.
-        """
-        if not self._given.mirrors:
-            return set()
-        return {
-            file for item in items.select(self._journal, member=self._member) for file in item.files
-        }
-
-    @cached_property
-    def _unchanged_values(self) -> UnchangedValues:
-        from admin_gui.adapter.records.unchanged_values import UnchangedValues
-
-        return UnchangedValues(self._journal.folder)
 
     def _hand(self, line: Line, source: SourceState, size: float) -> None:
         """Hands over one line, if the target is to have it."""
@@ -427,7 +372,7 @@ class _TargetWorker(WorkerBase):
         if is_flush_due or (self._small_batches.size and self._is_small_batch_full()):
             self._flush()
         if self.has_news.is_set():
-            self._attend()
+            self._take_messages()
         self.counters[_TRANSACTION_START] = position
 
     def _is_small_batch_full(self) -> bool:
@@ -454,14 +399,3 @@ class _TargetWorker(WorkerBase):
         if order and order.attempt and order.attempt.number == self.load_mark.attempt:
             self.counters[Slot.LOAD_STEPS_DURABLE] = self.load_mark.steps
         self._durable_counts[:] = self._counts
-
-
-def _in_force(creates: Iterable[Line]) -> list[Line]:
-    """Returns the `create`s that no later one of the same file and origin has replaced."""
-    by_file: dict[str | None, list[Line]] = {}
-    for create in creates:
-        origin = origin_of(create)
-        earlier = by_file.pop(create.file, [])
-        of_other_origins = [line for line in earlier if not may_be_same(origin_of(line), origin)]
-        by_file[create.file] = [*of_other_origins, create]
-    return [create for of_file in by_file.values() for create in of_file]
