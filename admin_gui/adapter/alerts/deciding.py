@@ -13,9 +13,9 @@ from admin_gui.adapter.alerts.troubles import (
     Facts,
     Finding,
     MemberFacts,
+    Presence,
     TroubleKey,
     TroubleKind,
-    Verdict,
     findings,
 )
 from admin_gui.model.alerts import ALL
@@ -88,7 +88,7 @@ def decide(
         if member.is_held or ALL in muted or folded(member.name) in muted:
             if trouble and trouble.is_told:
                 decision.troubles.append(replace(trouble, calm_since=None))
-        elif finding.verdict == Verdict.PRESENT:
+        elif finding.presence == Presence.PRESENT:
             is_told = trouble is not None and trouble.is_told
             if is_told or not _is_told_as_another(finding, earlier, decision.troubles):
                 _go_on(decision, trouble, member, finding, now)
@@ -114,9 +114,9 @@ def _is_told_as_another(
 
 
 def _is_absent(trouble: Trouble, member: MemberFacts, finding: Finding) -> bool:
-    if finding.verdict == Verdict.ABSENT_IF_MOVED:
+    if finding.presence == Presence.ABSENT_IF_MOVED:
         return member.progress != trouble.progress
-    return finding.verdict == Verdict.ABSENT
+    return finding.presence == Presence.ABSENT
 
 
 def _calm_needed(trouble: Trouble, member: MemberFacts, finding: Finding) -> float:

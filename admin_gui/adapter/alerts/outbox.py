@@ -69,9 +69,12 @@ class Outbox:
             new_keys = [key for key in self._receivers if key not in earlier]
             for each in self._waiting:
                 kept = [key for key in each.receiver_keys if key in self._receivers]
-                # Without its predecessors in this run, a receiver that has it would seem new.
-                has_heirs = kept != each.receiver_keys and (self._threads or not each.has_arrived)
-                each.receiver_keys = kept + new_keys if has_heirs else kept
+                has_lost_receiver = kept != each.receiver_keys
+                # Just after a start, a receiver that has had the alert would pass for a new one.
+                may_repeat = each.has_arrived and not self._threads
+                each.receiver_keys = kept
+                if has_lost_receiver and not may_repeat:
+                    each.receiver_keys = kept + new_keys
             self._drop_finished()
             self._threads = {key: self._thread_of(key) for key in self._receivers}
             self._faults = {key: self._faults[key] for key in self._faults.keys() & self._receivers}

@@ -62,7 +62,7 @@ class AdapterFailure(Enum):
     GAVE_UP = auto()
 
 
-class Verdict(Enum):
+class Presence(Enum):
     """What one look says of one kind of trouble."""
 
     PRESENT = auto()
@@ -121,7 +121,7 @@ class Finding:
     """One kind of trouble, of one member or of the `WHOLE` environment."""
 
     kind: TroubleKind
-    verdict: Verdict
+    presence: Presence
     #: While it is present, what follows the name in a title, and the sentences below that.
     headline: str = ""
     detail: str = ""
@@ -170,8 +170,8 @@ def findings(facts: Facts) -> Iterator[tuple[MemberFacts, Finding]]:
 
 def _when(is_present: object, kind: TroubleKind, headline: str, detail: str) -> Finding:
     if is_present:
-        return Finding(kind, Verdict.PRESENT, headline, detail)
-    return Finding(kind, Verdict.ABSENT)
+        return Finding(kind, Presence.PRESENT, headline, detail)
+    return Finding(kind, Presence.ABSENT)
 
 
 def _unclean_stop(facts: Facts) -> Finding:
@@ -186,7 +186,7 @@ def _given_up(facts: Facts) -> Finding:
     kind = TroubleKind.GAVE_UP
     if facts.failure == AdapterFailure.CANNOT_START:
         detail = "No event is read or delivered. Start it by hand to see why."
-        return Finding(kind, Verdict.PRESENT, "cannot start", detail)
+        return Finding(kind, Presence.PRESENT, "cannot start", detail)
     detail = "It cannot go on, as when the disk is full. Its status says why."
     return _when(facts.failure, kind, "has stopped by itself", detail)
 
@@ -232,22 +232,22 @@ def _full_journal(facts: Facts) -> Finding:
     kind = TroubleKind.JOURNAL_FULL
     share = facts.journal_share
     if NEARLY_FULL_SHARE * RECOVERY_SHARE < share < NEARLY_FULL_SHARE:
-        return Finding(kind, Verdict.UNKNOWN)
+        return Finding(kind, Presence.UNKNOWN)
     if share < NEARLY_FULL_SHARE:
-        return Finding(kind, Verdict.ABSENT)
+        return Finding(kind, Presence.ABSENT)
     detail = f"Undelivered events fill {min(share, 1):.0%} of it. The sources pause at 100%."
     slowest = _slowest(facts)
     if slowest.lag_events:
         detail += f" Most of them wait for {slowest.name}."
         # A load's events do not count towards the journal's size.
         if slowest.is_loading or _is_catching_up(slowest, facts.alert_lag):
-            return Finding(kind, Verdict.UNKNOWN)
+            return Finding(kind, Presence.UNKNOWN)
     patience = 0.0
     if slowest.state == WorkerState.ACTIVE:  # a burst fills it for a moment
         patience = min(PATIENCE_SECONDS, facts.alert_lag)
     told_as = _own_troubles(slowest) + _pauses_by(slowest.name, facts)
     headline = "has a journal that is nearly full"
-    return Finding(kind, Verdict.PRESENT, headline, detail, patience, told_as=told_as)
+    return Finding(kind, Presence.PRESENT, headline, detail, patience, told_as=told_as)
 
 
 def _failing(member: MemberFacts, alert_lag: float) -> Finding:
@@ -259,26 +259,26 @@ def _failing(member: MemberFacts, alert_lag: float) -> Finding:
     outlook = _PAUSE_AHEAD if member.lag_events else ""
     if member.state == WorkerState.FAILED:
         detail += f" It is not tried again.{outlook}"
-        return Finding(kind, Verdict.PRESENT, "has failed", detail, told_as=told_as)
+        return Finding(kind, Presence.PRESENT, "has failed", detail, told_as=told_as)
     if member.state == WorkerState.RETRYING:
         detail += f" It has failed {counted(member.failures, 'time')}, and is retrying.{outlook}"
         patience = min(PATIENCE_SECONDS, alert_lag)
-        return Finding(kind, Verdict.PRESENT, "keeps failing", detail, patience, told_as=told_as)
+        return Finding(kind, Presence.PRESENT, "keeps failing", detail, patience, told_as=told_as)
     if member.state not in WORKING:
-        return Finding(kind, Verdict.UNKNOWN)
+        return Finding(kind, Presence.UNKNOWN)
     # A target that has only come up may be about to fail on the same event.
-    verdict = Verdict.ABSENT_IF_MOVED if member.lag_events else Verdict.ABSENT
-    return Finding(kind, verdict, calm=CALM_SECONDS, relapse=_RELAPSE_SECONDS)
+    presence = Presence.ABSENT_IF_MOVED if member.lag_events else Presence.ABSENT
+    return Finding(kind, presence, calm=CALM_SECONDS, relapse=_RELAPSE_SECONDS)
 
 
 def _lag(member: MemberFacts, facts: Facts) -> Finding:
     kind = TroubleKind.LAG
     limit = facts.alert_lag
     if member.lag_seconds <= limit * RECOVERY_SHARE:
-        return Finding(kind, Verdict.ABSENT)
+        return Finding(kind, Presence.ABSENT)
     # After a stop, a failure or a load, it has as long again to catch up.
     if member.is_loading or min(member.lag_seconds, member.working_seconds) <= limit:
-        return Finding(kind, Verdict.UNKNOWN)
+        return Finding(kind, Presence.UNKNOWN)
     detail = (
         f"Waiting for it: {counted(member.lag_events, 'event')}, "
         f"the oldest for {duration(member.lag_seconds)}.{_PAUSE_AHEAD}"
@@ -286,15 +286,15 @@ def _lag(member: MemberFacts, facts: Facts) -> Finding:
     told_as = [TroubleKey(TroubleKind.FAILING, member.member_id), *_pauses_by(member.name, facts)]
     if member is _slowest(facts):
         told_as.append(TroubleKey(TroubleKind.JOURNAL_FULL, WHOLE))
-    return Finding(kind, Verdict.PRESENT, "lags", detail, told_as=told_as)
+    return Finding(kind, Presence.PRESENT, "lags", detail, told_as=told_as)
 
 
 def _paused(member: MemberFacts, facts: Facts) -> Finding:
     kind = TroubleKind.PAUSED
     if member.state not in WORKING:
-        return Finding(kind, Verdict.UNKNOWN)
+        return Finding(kind, Presence.UNKNOWN)
     if member.state != WorkerState.PAUSED:
-        return Finding(kind, Verdict.ABSENT, calm=CALM_SECONDS)
+        return Finding(kind, Presence.ABSENT, calm=CALM_SECONDS)
     detail = "The journal is full of events that no target reads."
     if member.holder:
         detail = f"The journal is full of events that {member.holder} has not had."
@@ -303,25 +303,25 @@ def _paused(member: MemberFacts, facts: Facts) -> Finding:
         if folded(target.name) != folded(member.holder):
             continue
         if _is_catching_up(target, facts.alert_lag):
-            return Finding(kind, Verdict.UNKNOWN)
+            return Finding(kind, Presence.UNKNOWN)
         told_as += _own_troubles(target)
     patience = 0 if member.is_blocked else PATIENCE_SECONDS
-    return Finding(kind, Verdict.PRESENT, "is paused", detail, patience, told_as=told_as)
+    return Finding(kind, Presence.PRESENT, "is paused", detail, patience, told_as=told_as)
 
 
 def _silent(member: MemberFacts) -> Finding:
     kind = TroubleKind.SILENT
     limit = member.expect_every
     if limit is None:
-        return Finding(kind, Verdict.ABSENT)
+        return Finding(kind, Presence.ABSENT)
     silence = member.silent_seconds
     if silence is None:
         silence = member.working_seconds
     has_had_time = member.working_seconds >= min(limit, PATIENCE_SECONDS)
     if silence <= limit or not has_had_time:
-        return Finding(kind, Verdict.ABSENT_IF_MOVED)
+        return Finding(kind, Presence.ABSENT_IF_MOVED)
     detail = f"No event has come for {duration(silence)}. One is expected every {duration(limit)}."
-    return Finding(kind, Verdict.PRESENT, "is silent", detail)
+    return Finding(kind, Presence.PRESENT, "is silent", detail)
 
 
 def _differs(member: MemberFacts) -> Finding:
@@ -346,7 +346,7 @@ def _licence_ending(member: MemberFacts) -> Finding:
     kind = TroubleKind.LICENCE_ENDING
     days = member.licence_days
     if days is None or days < 0:
-        return Finding(kind, Verdict.UNKNOWN)
+        return Finding(kind, Presence.UNKNOWN)
     detail = f"It has {counted(days, 'day')} left."
     return _when(days <= LICENCE_NOTICE_DAYS, kind, "has a licence that ends soon", detail)
 
@@ -355,7 +355,7 @@ def _licence_ended(member: MemberFacts) -> Finding:
     kind = TroubleKind.LICENCE_ENDED
     days = member.licence_days
     if days is None:
-        return Finding(kind, Verdict.UNKNOWN)
+        return Finding(kind, Presence.UNKNOWN)
     detail = f"Its last day was {counted(-days, 'day')} ago."
     return _when(days < 0, kind, "has a licence that has ended", detail)
 

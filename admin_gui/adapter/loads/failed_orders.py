@@ -14,7 +14,7 @@ from admin_gui.model.set_aside import ItemState
 from admin_gui.sdk.load import LoadKind
 
 #: An order is tried so often after errors that might pass. Its last write may have been made.
-_PATIENCE = 3
+_MOST_TRIES = 3
 _KEPT_FAILURES = 10
 
 
@@ -34,7 +34,7 @@ def note_failure(
         if item is None and order.kind != LoadKind.REPAIR:
             return False
         order.failures += 1
-        if order.failures < _PATIENCE and not is_permanent:
+        if order.failures < _MOST_TRIES and not is_permanent:
             return False
         if item is None:
             numbers = [order.number]

@@ -8,7 +8,7 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.journal.tables import VERSION
 from admin_gui.adapter.records import repeats, room, rules
 from admin_gui.adapter.records.open_files import OpenFiles
-from admin_gui.adapter.records.states import Break, SourceRules, SourceState, StoreState
+from admin_gui.adapter.records.states import Break, FoldingState, SourceRules, StoreState
 from admin_gui.adapter.records.store import RecordStore
 from admin_gui.model.entries import Kind
 from admin_gui.model.records import WARNING_SHARE, BreakReason
@@ -58,7 +58,7 @@ def _align_source(
     if wanted.is_removed:
         if earlier is None or not earlier.rules.is_removed:
             _delete_files_of(store, source)
-        state.sources[source.id] = SourceState(wanted, folded=journal.head)
+        state.sources[source.id] = FoldingState(wanted, folded=journal.head)
     elif earlier and earlier.rules.is_removed:
         _begin_again(journal, store, state, source, wanted, BreakReason.SOURCE_REMOVED)
     elif earlier is None or earlier.folded < source.trimmed_to:
@@ -93,7 +93,7 @@ def _begin_again(
     """Has a source folded from its oldest event. Unless that is its first, its files are broken."""
     _delete_files_of(store, source)
     oldest = journal.value("SELECT min(first) FROM blocks WHERE source = ?", source.id)
-    state.sources[source.id] = SourceState(wanted, journal.head if oldest is None else oldest)
+    state.sources[source.id] = FoldingState(wanted, journal.head if oldest is None else oldest)
     if not source.trimmed:
         return
     state.sources[source.id].gap = Break(source.trimmed_to, reason)
@@ -108,7 +108,7 @@ def _begin_again(
     files.save()
 
 
-def _follow_files_not_kept(store: RecordStore, source: Member, source_state: SourceState) -> None:
+def _follow_files_not_kept(store: RecordStore, source: Member, source_state: FoldingState) -> None:
     for file in store.files():
         if file.source != source.id:
             continue

@@ -150,11 +150,11 @@ class FileChanges:
         told = bytes(line.before or line.data)
         arrival = self._arrivals.pop(key, None)
         record = self.rows.record(key)
-        verdict = paired_inserts.judge(self.file, line, key, record)
-        if not verdict.is_sure:
+        meaning = paired_inserts.judge(self.file, line, key, record)
+        if not meaning.is_sure:
             self.file.fault = Break(position + 1, BreakReason.UNCLEAR_DELETE)
-        if verdict.is_of_earlier:
-            record = verdict.earlier
+        if meaning.is_of_earlier:
+            record = meaning.earlier
         elif (
             arrival
             and arrival.was_taken

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 import msgspec
 
-from admin_gui.adapter.records.store import Mismatch, RecordStore
+from admin_gui.adapter.records.store import Corruption, RecordStore
 from admin_gui.sdk.declared_fields import read_fields
 from admin_gui.sdk.event_format import encode_json
 from admin_gui.sdk.field import Field
@@ -31,7 +31,7 @@ class Layouts:
         try:
             return read_fields(msgspec.json.decode(json))
         except (TypeError, ValueError, msgspec.DecodeError):
-            raise Mismatch("a file's fields cannot be read") from None
+            raise Corruption("a file's fields cannot be read") from None
 
     def mixed(self, layout: int, earlier_layout: int, names: Collection[str]) -> int:
         """Returns the layout of a record that has some values from one of an earlier layout."""

@@ -135,9 +135,9 @@ class OpenFiles:
         if not command.file and not origin_of(command):
             self._state.sources[source_id].gap = Break(position, BreakReason.VAGUE_CLEARING)
             return
-        if command.file and not self._cleared_by(source_id, command):
+        if command.file and not self._meant_by(source_id, command):
             self.file_of(source_id, command, position)
-        for changes in self._cleared_by(source_id, command):
+        for changes in self._meant_by(source_id, command):
             successor = self._end(changes, position)
             successor.cleared_at = position
             successor.is_cleared_for_all = command.subscription is None
@@ -151,12 +151,13 @@ class OpenFiles:
         if not command.file:
             self._state.sources[source_id].gap = loss
             return
-        named = self._cleared_by(source_id, command)
+        named = self._meant_by(source_id, command)
         for changes in named or [self.file_of(source_id, command, position)]:
             if changes.file.is_kept:
                 changes.file.fault = loss
 
-    def _cleared_by(self, source_id: int, command: Line) -> list[FileChanges]:
+    def _meant_by(self, source_id: int, command: Line) -> list[FileChanges]:
+        """Returns the files that a command names, by their name or by their origin alone."""
         candidates = [each for each in self._all() if each.file.origin]
         if command.file:
             namesakes = self._files.get(command.file.casefold(), ())

@@ -23,7 +23,7 @@ _LONGEST_STATEMENT = 60 * 60
 _MOST_FREE_INSERTS = 10_000
 
 
-class Verdict(NamedTuple):
+class DeleteMeaning(NamedTuple):
     """Which record a delete means."""
 
     #: Whether it is one that had the key before, so that the key's present record stays.
@@ -33,7 +33,7 @@ class Verdict(NamedTuple):
     earlier: Version | None = None
 
 
-_PLAIN_DELETE = Verdict(is_of_earlier=False)
+_PLAIN_DELETE = DeleteMeaning(is_of_earlier=False)
 
 
 class _Likeness(Enum):
@@ -85,7 +85,7 @@ def forget(file: FileState, key: Key) -> None:
     file.free_inserts.pop(key, None)
 
 
-def judge(file: FileState, delete: Line, key: Key, holder: Version | None) -> Verdict:
+def judge(file: FileState, delete: Line, key: Key, holder: Version | None) -> DeleteMeaning:
     """Takes a delete, and tells whether it means the `holder` of its key or an earlier record."""
     overwriting = file.overwriting_inserts.pop(key, None)
     free = file.free_inserts.get(key)
@@ -110,25 +110,25 @@ def _likeness(file: FileState, delete: Line, holder: Version) -> _Likeness:
     return _Likeness.UNKNOWN
 
 
-def _after_overwriting(insert: PairedInsert, time: float, likeness: _Likeness) -> Verdict:
+def _after_overwriting(insert: PairedInsert, time: float, likeness: _Likeness) -> DeleteMeaning:
     """An insert that merely came twice overwrites a record too. Two of three signs must agree."""
     is_of_same_statement = _is_same_moment(insert.time, time)
     signs = [insert.may_be_move, is_of_same_statement, likeness is _Likeness.DIFFERENT]
     if sum(signs) >= 2:
-        return Verdict(is_of_earlier=True, earlier=insert.overwritten)
+        return DeleteMeaning(is_of_earlier=True, earlier=insert.overwritten)
     if likeness is _Likeness.UNKNOWN and any(signs):
-        return Verdict(is_of_same_statement, is_sure=False, earlier=insert.overwritten)
+        return DeleteMeaning(is_of_same_statement, is_sure=False, earlier=insert.overwritten)
     return _PLAIN_DELETE
 
 
-def _after_free_insert(file: FileState, insert: PairedInsert, likeness: _Likeness) -> Verdict:
+def _after_free_insert(file: FileState, insert: PairedInsert, likeness: _Likeness) -> DeleteMeaning:
     """The new record leaves again, unless the delete means one that was never kept."""
     if likeness is _Likeness.DIFFERENT and insert.may_be_move:
-        return Verdict(is_of_earlier=True)
+        return DeleteMeaning(is_of_earlier=True)
     has_every_record = file.first_populate is not None or file.cleared_at is not None
     # In a shift of equal records the values are the same too.
     is_of_new_record = likeness is _Likeness.SAME and not insert.may_be_move
-    return Verdict(is_of_earlier=False, is_sure=has_every_record or is_of_new_record)
+    return DeleteMeaning(is_of_earlier=False, is_sure=has_every_record or is_of_new_record)
 
 
 def _is_same_moment(earlier: float, later: float) -> bool:

@@ -21,7 +21,7 @@ from admin_gui.adapter.records.keys import Key, key_order
 from admin_gui.adapter.records.layouts import Layouts, can_be_read_under
 from admin_gui.adapter.records.open_files import are_one_origin
 from admin_gui.adapter.records.states import FileState
-from admin_gui.adapter.records.store import Mismatch, RecordsGone, RecordStore, checked
+from admin_gui.adapter.records.store import Corruption, RecordsGone, RecordStore, checked
 from admin_gui.adapter.workers.same_origins import SameOrigins
 from admin_gui.model.records import BreakReason, Completeness
 from admin_gui.sdk.event_format import FileSchemas, Line, decode_line, origin_of, raw
@@ -291,7 +291,7 @@ class Snapshot:
                 records += sum(1 for row in page.rows if checked(row.line, row.checksum))
                 is_at_end = page.last_key is None and is_whole_reading
                 if is_at_end and records != pages.count(self._store, state, position):
-                    raise Mismatch(f"records of {file.name} are missing")
+                    raise Corruption(f"records of {file.name} are missing")
             yield from page.rows
             if page.last_key is None:
                 return

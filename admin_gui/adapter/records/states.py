@@ -111,7 +111,7 @@ class SourceRules(msgspec.Struct, frozen=True):
     not_kept: tuple[str, ...] = ()
 
 
-class SourceState(msgspec.Struct):
+class FoldingState(msgspec.Struct):
     """How far a source's events are folded."""
 
     rules: SourceRules
@@ -134,4 +134,4 @@ class StoreState(msgspec.Struct):
     same_origins: str = ""
     #: The room in bytes at the time when a file was last given up.
     room_at_giving_up: int = 0
-    sources: dict[int, SourceState] = {}
+    sources: dict[int, FoldingState] = {}

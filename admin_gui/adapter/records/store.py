@@ -69,7 +69,7 @@ class RecordsDamaged(RecordsGone):
     """records.db was found damaged, and has been deleted. Its next use makes a new one."""
 
 
-class Mismatch(Exception):
+class Corruption(Exception):
     """records.db does not hold what was written to it."""
 
 
@@ -79,9 +79,9 @@ def records_path(folder: Path) -> Path:
 
 
 def checked(content: bytes, checksum: int) -> bytes:
-    """Returns what was stored with a checksum, or raises `Mismatch`. SQLite itself keeps none."""
+    """Returns what was stored with a checksum, or raises `Corruption`. SQLite itself keeps none."""
     if not isinstance(content, bytes) or crc32(content) != checksum:
-        raise Mismatch("a checksum is wrong")
+        raise Corruption("a checksum is wrong")
     return content
 
 
@@ -130,14 +130,14 @@ class RecordStore:
         if version == 0:
             self._make_tables()
 
-    def _next_in_line(self) -> contextlib.AbstractContextManager[object]:
+    def _writers_lock(self) -> contextlib.AbstractContextManager[object]:
         import filelock  # slow to import, and a source whose journal has room does without
 
         return filelock.FileLock(self._path.with_suffix(".lock"))
 
     def _make_tables(self) -> None:
         # SQLite does not wait for another process that is turning the write-ahead log on.
-        with self._next_in_line():
+        with self._writers_lock():
             self.sql.executescript(f"""
                 PRAGMA page_size = 8192;
                 PRAGMA auto_vacuum = INCREMENTAL;
@@ -155,7 +155,7 @@ class RecordStore:
                 self._open()
             if kind == "IMMEDIATE":
                 # SQLite has no queue, so a process that folds on and on would keep others out.
-                with self._next_in_line():
+                with self._writers_lock():
                     self.sql.execute("BEGIN IMMEDIATE")
             else:
                 self.sql.execute(f"BEGIN {kind}")
@@ -166,7 +166,7 @@ class RecordStore:
     def _errors(self) -> Iterator[None]:
         try:
             yield
-        except Mismatch as error:
+        except Corruption as error:
             raise self._deleted_as_damaged(error) from None
         except OSError as error:
             raise AdminError(f"Cannot use {self._path}: {error.strerror}.") from None

@@ -14,7 +14,7 @@ from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.journal.tables import VERSION
 from admin_gui.adapter.records.unchanged_values import UnchangedValues
 from admin_gui.adapter.search import delivery_log, version_1_moves
-from admin_gui.adapter.search.delivery_log import Span, SpanKind, Wishes
+from admin_gui.adapter.search.delivery_log import Span, SpanKind, TargetSettings
 from admin_gui.adapter.search.delivery_times import DeliveryTimes
 from admin_gui.adapter.set_aside import items
 from admin_gui.adapter.workers.admission import Admission, SourceState
@@ -51,7 +51,7 @@ class Deliveries:
         self._targets = []
         for entry in environment.entries(Kind.TARGET):
             choices = choices_of(entry, environment.context.own)
-            saved = Wishes(choices, chosen_source_id(journal, entry))
+            saved = TargetSettings(choices, chosen_source_id(journal, entry))
             member = members.get(folded(entry.name))
             self._targets.append(_TargetPast(journal, entry, member, saved))
 
@@ -62,59 +62,61 @@ class Deliveries:
 
 
 class _Selections:
-    """Applies any target's wishes, past or present, as its worker would."""
+    """Applies any target's settings, past or present, as its worker would."""
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._admissions: dict[Wishes, Admission] = {}
+        self._admissions: dict[TargetSettings, Admission] = {}
         self._verdicts: dict[tuple[object, ...], bool] = {}
         self._states: dict[tuple[object, ...], SourceState] = {}
 
-    def wants(self, wishes: Wishes, line: Line, source_id: int, number: int) -> bool:
-        """Tells whether a target with these wishes is given the line that has a number."""
-        case = (wishes, source_id, line.op, line.file, line.subscription, origin_of(line))
+    def wants(self, settings: TargetSettings, line: Line, source_id: int, number: int) -> bool:
+        """Tells whether a target with these settings is given the line that has a number."""
+        case = (settings, source_id, line.op, line.file, line.subscription, origin_of(line))
         if case not in self._verdicts:
-            self._verdicts[case] = self._judge(wishes, line, source_id)
+            self._verdicts[case] = self._judge(settings, line, source_id)
         if not self._verdicts[case]:
             return False
-        if wishes.choices.filters and line.op in RECORD_OPERATIONS:
-            return self._passes_filter(wishes, line, source_id, number)
+        if settings.choices.filters and line.op in RECORD_OPERATIONS:
+            return self._passes_filter(settings, line, source_id, number)
         return True
 
-    def _passes_filter(self, wishes: Wishes, line: Line, source_id: int, number: int) -> bool:
-        admission = self._admissions[wishes]
+    def _passes_filter(
+        self, settings: TargetSettings, line: Line, source_id: int, number: int
+    ) -> bool:
+        admission = self._admissions[settings]
         if line.unchanged:
             with contextlib.closing(UnchangedValues(self._journal.folder)) as values:
                 line = values.completed(source_id, number, line)
         try:
-            return admission.given(line, self._state_at(wishes, source_id, number)) is not None
+            return admission.given(line, self._state_at(settings, source_id, number)) is not None
         except AdminError:
             return True  # the target stops at it, and has not left it out
 
-    def _state_at(self, wishes: Wishes, source_id: int, number: int) -> SourceState:
+    def _state_at(self, settings: TargetSettings, source_id: int, number: int) -> SourceState:
         latest = last_create_before(self._journal, number)
-        case = (wishes, source_id, latest)
+        case = (settings, source_id, latest)
         if case not in self._states:
             source = self._journal.source_with_id(source_id)
             self._states[case] = SourceState(source_id, schemas_at(self._journal, source, number))
         return self._states[case]
 
-    def _judge(self, wishes: Wishes, line: Line, source_id: int) -> bool:
-        target = Member(0, Kind.TARGET, "", True, wishes.source, None, "", 0, 0)
+    def _judge(self, settings: TargetSettings, line: Line, source_id: int) -> bool:
+        target = Member(0, Kind.TARGET, "", True, settings.source, None, "", 0, 0)
         if not target.reads(source_id):
             return False
-        if wishes not in self._admissions:
+        if settings not in self._admissions:
             # What becomes of its fields has no bearing on whether an event is given.
-            choices = replace(wishes.choices, omit="", mappings=())
+            choices = replace(settings.choices, omit="", mappings=())
             admission = Admission(self._journal, target, choices, only_looks=True)
-            self._admissions[wishes] = admission
+            self._admissions[settings] = admission
         source = self._journal.source_with_id(source_id)
         state = SourceState(source_id, FileSchemas(source.name))
-        return self._admissions[wishes].judge(line, state).is_wanted
+        return self._admissions[settings].judge(line, state).is_wanted
 
 
 class _JudgedEvent:
-    """An event, which can be held against wishes and loads."""
+    """An event, which can be held against settings and loads."""
 
     def __init__(self, selections: _Selections, line: Line, number: int, source_id: int) -> None:
         self._selections = selections
@@ -122,30 +124,30 @@ class _JudgedEvent:
         self._source_id = source_id
         self.number = number
 
-    def is_wanted(self, wishes: Wishes | None) -> bool:
-        """Tells whether it is selected. Wishes that are not known hold nothing back."""
-        if wishes is None:
+    def is_wanted(self, settings: TargetSettings | None) -> bool:
+        """Tells whether it is selected. Unknown settings hold nothing back."""
+        if settings is None:
             return True
-        return self._selections.wants(wishes, self._line, self._source_id, self.number)
+        return self._selections.wants(settings, self._line, self._source_id, self.number)
 
     def is_covered_by(self, load: Span) -> bool:
         """Tells whether a load has brought its record, which no load does for a delete."""
         line = self._line
-        if line.op not in ("populate", "insert", "update") or load.wishes is None:
+        if line.op not in ("populate", "insert", "update") or load.settings is None:
             return False
         if load.files:
             origin = origin_of(line)
             if not any(names_file(each, line.file or "", origin) for each in load.files):
                 return False
         populate = replace(line, op="populate")
-        return self._selections.wants(load.wishes, populate, self._source_id, self.number)
+        return self._selections.wants(load.settings, populate, self._source_id, self.number)
 
 
 class _TargetPast:
     """What is remembered of one target. It has no `member` before its first start."""
 
     def __init__(
-        self, journal: Journal, entry: Entry, member: Member | None, saved: Wishes
+        self, journal: Journal, entry: Entry, member: Member | None, saved: TargetSettings
     ) -> None:
         self._journal = journal
         self._entry = entry
@@ -153,7 +155,7 @@ class _TargetPast:
         self._saved = saved
         self._position = 0
         self._spans: list[Span] = []
-        self._running: Wishes | None = None
+        self._running: TargetSettings | None = None
         if member is None:
             return
         # In this order, since a jump is noted before the position moves.
@@ -161,7 +163,7 @@ class _TargetPast:
         self._spans = delivery_log.spans_of(journal, member)
         current = delivery_log.open_span(self._spans)
         if current:
-            self._running = current.wishes
+            self._running = current.settings
         if journal.counter(member, Slot.JOURNAL_STAMP) != journal.stamp:
             # Its position does not hold here, so it proves nothing.
             self._position = current.first if current else 0
@@ -201,7 +203,7 @@ class _TargetPast:
             return Delivery(name, Outcome.NOT_RECORDED)
         if not event.is_wanted(self._saved):
             return Delivery(name, Outcome.LEFT_OUT, _NOT_SELECTED)
-        if self._may_have_passed_over or event.number < self._end_of_doubt:
+        if self._may_have_passed_over or event.number < self._unrecorded_until:
             return Delivery(name, Outcome.NOT_RECORDED)
         return Delivery(name, Outcome.DELIVERED, "Going by its position under version 1")
 
@@ -222,7 +224,7 @@ class _TargetPast:
         return any(item.is_from_version_1 for item in listed)
 
     @cached_property
-    def _end_of_doubt(self) -> int:
+    def _unrecorded_until(self) -> int:
         """The position before which version 1 may have moved it with `position`."""
         journal = self._journal
         names = [member.name for member in journal.members()]
@@ -231,8 +233,8 @@ class _TargetPast:
 
     def _ahead(self, event: _JudgedEvent) -> Delivery:
         name = self._entry.name
-        wishes = (self._saved, self._running or self._saved)
-        if not any(map(event.is_wanted, wishes)):
+        settings = (self._saved, self._running or self._saved)
+        if not any(map(event.is_wanted, settings)):
             return Delivery(name, Outcome.LEFT_OUT, _NOT_SELECTED)
         if self._member:
             return Delivery(name, Outcome.WAITING)
@@ -242,7 +244,7 @@ class _TargetPast:
 
     def _within(self, span: Span, event: _JudgedEvent) -> Delivery:
         name = self._entry.name
-        if not event.is_wanted(span.wishes):
+        if not event.is_wanted(span.settings):
             return Delivery(name, Outcome.LEFT_OUT, _NOT_SELECTED_THEN)
         if span.kind != SpanKind.GIVEN:
             return self._at(span.time, *_MEANINGS[span.kind])

@@ -38,8 +38,8 @@ class SpanKind(StrEnum):
     LOADED = "loaded"
 
 
-class Wishes(msgspec.Struct, frozen=True):
-    """All that decides which events a target is given."""
+class TargetSettings(msgspec.Struct, frozen=True):
+    """The settings that decide which events a target is given."""
 
     choices: Choices
     #: The id of its one source. None if it reads them all.
@@ -51,11 +51,11 @@ class Span(msgspec.Struct, omit_defaults=True):
 
     kind: SpanKind
     first: int
-    #: None while the target is still being given events with these wishes.
+    #: None while the target is still being given events with these settings.
     end: int | None
     #: When it began, or came to be of this kind.
     time: float
-    wishes: Wishes | None = None
+    settings: TargetSettings | None = msgspec.field(default=None, name="wishes")
     #: The files of a load. Empty for all.
     files: tuple[str, ...] = ()
 
@@ -71,13 +71,13 @@ def spans_of(journal: Journal, target: Member) -> list[Span]:
 
 def note_start(journal: Journal, target: Member, position: int, choices: Choices) -> None:
     """Notes that a target's worker delivers from a position on, with these choices."""
-    wishes = Wishes(choices, target.source)
+    settings = TargetSettings(choices, target.source)
     current = open_span(spans_of(journal, target))
-    if current and current.wishes == wishes and current.first <= position:
+    if current and current.settings == settings and current.first <= position:
         return
     with _changing(journal, target) as spans:
         _close(spans, position)
-        spans.append(Span(SpanKind.GIVEN, position, None, time.time(), wishes))
+        spans.append(Span(SpanKind.GIVEN, position, None, time.time(), settings))
 
 
 def note_jump(journal: Journal, target: Member, kind: SpanKind, first: int, end: int) -> None:
@@ -87,10 +87,10 @@ def note_jump(journal: Journal, target: Member, kind: SpanKind, first: int, end:
         current = open_span(spans)
         is_trusted = journal.counter(target, Slot.JOURNAL_STAMP) == journal.stamp
         # A position that does not hold in this journal proves no delivery.
-        wishes = _close(spans, current.first if current and not is_trusted else first)
-        spans.append(Span(kind, first, end, now, wishes))
-        if wishes:
-            spans.append(Span(SpanKind.GIVEN, end, None, now, wishes))
+        settings = _close(spans, current.first if current and not is_trusted else first)
+        spans.append(Span(kind, first, end, now, settings))
+        if settings:
+            spans.append(Span(SpanKind.GIVEN, end, None, now, settings))
 
 
 def note_settled(journal: Journal, target: Member, kind: SpanKind, first: int) -> None:
@@ -106,8 +106,8 @@ def note_load(journal: Journal, target: Member, position: int, files: Sequence[s
     """Notes that a load of some files, or of all, is complete as of a position."""
     with _changing(journal, target) as spans:
         current = open_span(spans)
-        wishes = current.wishes if current else None
-        spans.append(Span(SpanKind.LOADED, 0, position, time.time(), wishes, tuple(files)))
+        settings = current.settings if current else None
+        spans.append(Span(SpanKind.LOADED, 0, position, time.time(), settings, tuple(files)))
 
 
 def open_span(spans: list[Span]) -> Span | None:
@@ -115,13 +115,13 @@ def open_span(spans: list[Span]) -> Span | None:
     return next((span for span in spans if span.end is None), None)
 
 
-def _close(spans: list[Span], position: int) -> Wishes | None:
-    """Ends the open span, if there is one, and returns its wishes."""
+def _close(spans: list[Span], position: int) -> TargetSettings | None:
+    """Ends the open span, if there is one, and returns its settings."""
     current = open_span(spans)
     if current is None:
         return None
     current.end = position
-    return current.wishes
+    return current.settings
 
 
 @contextlib.contextmanager

@@ -1,6 +1,6 @@
 """Remembers when a target's position passed each event, in a file of bounded size.
 
-The supervisor looks at each position five times a second, and appends a `Step` when it has moved.
+The supervisor looks at each position five times a second, and notes each move as a step.
 Once the file is full, older steps are joined, so their times become less exact and never wrong.
 """
 
@@ -27,7 +27,7 @@ MAX_STEPS = 40_000
 _STORED_STEP = struct.Struct("=qqdd")
 
 
-class Step(NamedTuple):
+class PositionStep(NamedTuple):
     """The position went from `first` to `end`, at some time from `earliest` to `latest`."""
 
     first: int
@@ -61,7 +61,7 @@ class StepWriter:
     def see(self, position: int) -> None:
         """Takes in where the position is now. Any thread may call it."""
         with self._lock:
-            step = Step(self._position, position, self._seen_at, time.time())
+            step = PositionStep(self._position, position, self._seen_at, time.time())
             self._position = position
             self._seen_at = step.latest
             if step.end > step.first:
@@ -69,7 +69,7 @@ class StepWriter:
                 with contextlib.suppress(OSError, AdminError):
                     self._append(step)
 
-    def _append(self, step: Step) -> None:
+    def _append(self, step: PositionStep) -> None:
         if not self._path.exists():
             # Without its parents, so that a state folder that was deleted stays so.
             self._path.parent.mkdir(exist_ok=True)
@@ -81,12 +81,12 @@ class StepWriter:
             file.write(_STORED_STEP.pack(*step))
         if steps_before >= MAX_STEPS:
             stored = _STORED_STEP.iter_unpack(_read_whole_steps(self._path))
-            steps = _thinned([Step(*each) for each in stored])
+            steps = _thinned([PositionStep(*each) for each in stored])
             data = b"".join(_STORED_STEP.pack(*each) for each in steps)
             write_file(self._path, data, private=True)
 
 
-def _thinned(steps: list[Step]) -> list[Step]:
+def _thinned(steps: list[PositionStep]) -> list[PositionStep]:
     """Returns half of `MAX_STEPS` at most: the newest as they are, and the others joined."""
     share = MAX_STEPS // 4
     older = steps[:-share]
@@ -98,13 +98,13 @@ def _thinned(steps: list[Step]) -> list[Step]:
     return older[-share:] + steps[-share:]
 
 
-def _joined(steps: list[Step], seconds: float) -> list[Step]:
+def _joined(steps: list[PositionStep], seconds: float) -> list[PositionStep]:
     """Joins steps that follow one another, as long as they take no longer than so many seconds."""
     joined = steps[:1]
     for step in steps[1:]:
         last = joined[-1]
         if step.first == last.end and 0 <= step.latest - last.earliest <= seconds:
-            joined[-1] = Step(last.first, step.end, last.earliest, step.latest)
+            joined[-1] = PositionStep(last.first, step.end, last.earliest, step.latest)
         else:
             joined.append(step)
     return joined
@@ -116,19 +116,19 @@ class DeliveryTimes:
     def __init__(self, folder: Path, target: Member) -> None:
         self._data = _read_whole_steps(_path_of(folder, target))
         numbers = memoryview(self._data).cast("q")
-        firsts = numbers[0 :: len(Step._fields)].tolist()
-        self._ends = numbers[1 :: len(Step._fields)].tolist()
+        firsts = numbers[0 :: len(PositionStep._fields)].tolist()
+        self._ends = numbers[1 :: len(PositionStep._fields)].tolist()
         has_moved_back = map(operator.lt, firsts[1:], self._ends)
         #: The indexes between which the position only rises.
         self._turns = [0, *compress(count(1), has_moved_back), len(firsts)]
 
-    def step_over(self, number: int, since: float) -> Step | None:
+    def step_over(self, number: int, since: float) -> PositionStep | None:
         """Returns the first step over an event since a time, if one was seen."""
         for low, high in pairwise(self._turns):
             index = bisect_right(self._ends, number, low, high)
             if index == high:
                 continue
-            step = Step(*_STORED_STEP.unpack_from(self._data, index * _STORED_STEP.size))
+            step = PositionStep(*_STORED_STEP.unpack_from(self._data, index * _STORED_STEP.size))
             if step.first <= number and step.latest >= since:
                 return step
         return None

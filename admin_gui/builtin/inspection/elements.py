@@ -14,7 +14,7 @@ from admin_gui.builtin.replicator.messages.headers import (
     RecordHeader,
     TransactionStart,
 )
-from admin_gui.builtin.replicator.statuses import Status
+from admin_gui.builtin.replicator.statuses import StatusMessage
 from admin_gui.sdk.inspection import InspectedElement
 from admin_gui.sdk.plurals import counted
 
@@ -98,7 +98,7 @@ class ElementDescriber:
             case Tag.END:
                 return f"End of transaction {element.number(16, 4)}"
             case Tag.STATUS:
-                status = Status.of(element)
+                status = StatusMessage.of(element)
                 return f"Status {status.code}: {status.reaction.meaning}"
             case Tag.REQUEST:
                 return f"Request {element.text(32, 4)}"

@@ -19,7 +19,7 @@ from admin_gui.builtin.replicator.statuses import (
     APPLICATION_MESSAGE,
     SESSION_CODES,
     Severity,
-    Status,
+    StatusMessage,
 )
 from admin_gui.sdk.event_format import Line
 from admin_gui.sdk.events import LOSS_COMMAND
@@ -120,7 +120,7 @@ class MessageDecoder:
         self.state.order = None
 
     def _take_status(self, element: Element) -> None:
-        status = Status.of(element)
+        status = StatusMessage.of(element)
         reaction = status.reaction
         if status.code in SESSION_CODES:
             self.state.message_number = 0
@@ -300,7 +300,7 @@ def _keep_image(record: OpenRecord, element: Element) -> None:
     record.images[kind] = element.data()
 
 
-def _command(element: Element, status: Status, file_name: str | None) -> Line:
+def _command(element: Element, status: StatusMessage, file_name: str | None) -> Line:
     line = Line("command", command=status.reaction.command, state=status.code)
     line.subscription = status.subscription or None
     line.time = element.time(24)

@@ -97,7 +97,7 @@ _UTILITY_REACTIONS = {
 }
 
 
-class Status(NamedTuple):
+class StatusMessage(NamedTuple):
     """What a URBS says."""
 
     code: str
@@ -109,7 +109,7 @@ class Status(NamedTuple):
     reaction: Reaction
 
     @classmethod
-    def of(cls, element: Element) -> Status:
+    def of(cls, element: Element) -> StatusMessage:
         """Reads it, or raises `BadData`."""
         code = element.text(20, 4)
         reaction = _REACTIONS.get(code, Reaction("this status is unknown, and is passed over"))
