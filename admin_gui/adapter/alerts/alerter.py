@@ -86,10 +86,7 @@ class Alerter:
         follows_unclean_stop: bool,
     ) -> None:
         """Sends the alerts that are due. Raises `AdminError` if the facts cannot be had."""
-        if self._has_receivers:
-            now = time.time()
-            facts = self._finder.look(loaded, startups, now)
-            self._decide(replace(facts, follows_unclean_stop=follows_unclean_stop), now)
+        self._look(loaded, startups, follows_unclean_stop, has_finished=False)
 
     def look_at_finished_run(
         self,
@@ -99,12 +96,8 @@ class Alerter:
         follows_unclean_stop: bool,
     ) -> None:
         """Tells how a run has ended that had no more to do, and waits a little for that."""
-        if self._has_receivers:
-            now = time.time()
-            facts = self._finder.look(loaded, startups, now, has_finished=True)
-            facts = replace(facts, follows_unclean_stop=follows_unclean_stop)
-            self._decide(facts, now, is_last_look=True)
-            self._outbox.wait(_LAST_ALERTS_SECONDS)
+        self._look(loaded, startups, follows_unclean_stop, has_finished=True)
+        self._outbox.wait(_LAST_ALERTS_SECONDS)
 
     def tell_of_failure(self, failure: AdapterFailure) -> None:
         """Tells that the adapter cannot run. That needs no journal, which may be what failed."""
@@ -119,9 +112,21 @@ class Alerter:
         self._store()
         self._outbox.wait(_LAST_ALERTS_SECONDS)
 
-    def _decide(self, facts: Facts, now: float, *, is_last_look: bool = False) -> None:
+    def _look(
+        self,
+        loaded: LoadedEnvironment,
+        startups: Mapping[str, Startup],
+        follows_unclean_stop: bool,
+        *,
+        has_finished: bool,
+    ) -> None:
+        if not self._has_receivers:
+            return
+        now = time.time()
+        facts = self._finder.look(loaded, startups, now, has_finished=has_finished)
+        facts = replace(facts, follows_unclean_stop=follows_unclean_stop)
         muted_names = self._muted_names(now)
-        decision = decide(self._troubles, facts, muted_names, now, is_last_look=is_last_look)
+        decision = decide(self._troubles, facts, muted_names, now, is_last_look=has_finished)
         self._troubles = decision.troubles
         if decision.alerts:
             self._outbox.add(decision.alerts)

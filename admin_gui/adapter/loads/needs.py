@@ -39,10 +39,7 @@ def remove(
     state: LoadState, files: Collection[str] | None, causes: Collection[NeedCause] = _ANY
 ) -> None:
     """Ends the needs of some files, or of all."""
-    kept = _without(state.needs, files, causes)
-    if kept != state.needs:
-        state.earlier = None
-        state.needs = kept
+    _keep_only(state, _without(state.needs, files, causes))
 
 
 def begin_load(state: LoadState, files: Collection[str] | None) -> None:
@@ -71,9 +68,7 @@ def end_load(state: LoadState, loaded_files: Collection[str], emptied_files: lis
             kept += _without([need], loaded_files)
         else:
             kept += _without([need], emptied_files, MET_BY_EMPTYING)
-    if kept != state.needs:
-        state.earlier = None
-        state.needs = kept
+    _keep_only(state, kept)
 
 
 def follow_settings(state: LoadState, journal: Journal, given: Given, position: int) -> None:
@@ -182,9 +177,7 @@ def note_proved_equal(
                 kept += _without([need], certain_files)
             else:
                 kept += _without([need], files)
-        if kept != state.needs:
-            state.earlier = None
-            state.needs = kept
+        _keep_only(state, kept)
         forget_remarks(state, files)
 
 
@@ -195,6 +188,13 @@ def forget_remarks(state: LoadState, files: Iterable[str]) -> None:
         state.left_over.pop(file, None)
         if file in state.uncounted_files:
             state.uncounted_files.remove(file)
+
+
+def _keep_only(state: LoadState, needs: list[LoadNeed]) -> None:
+    """Replaces the needs. Once they differ, undoing a change of settings no longer restores any."""
+    if needs != state.needs:
+        state.earlier = None
+        state.needs = needs
 
 
 def _without(

@@ -94,9 +94,7 @@ class TargetLoads:
         except positions.UntrustedPosition:
             state = load_state.read(journal, target)
             # A store with another's position holds another's data, which only `position` takes.
-            is_own = not stored_text or stored_text.startswith(
-                f"{positions.owner(journal, target)}:"
-            )
+            is_own = not stored_text or positions.is_own(journal, target, stored_text)
             if not state.accepts_new_store or not is_own:
                 raise
         counters[Slot.FLUSHED] = FlushMark.CHOSEN
@@ -133,9 +131,8 @@ class TargetLoads:
         # The journal's lock makes it wait for an order that is announced, but not yet committed.
         with load_state.changing(self._journal, self._target) as state:
             waiting = [order for order in state.orders if self._only_order in (None, order.number)]
-            if self._only_order and any(
-                each.attempt for each in state.orders if each not in waiting
-            ):
+            has_other_begun = any(each.attempt for each in state.orders if each not in waiting)
+            if self._only_order and has_other_begun:
                 raise Permanent("It has an unfinished load, which comes first.")
         postponed = [order.due_at for order in waiting if order.due_at > position]
         self.next_due = min(postponed, default=math.inf)

@@ -210,10 +210,9 @@ class _TargetPast:
     @cached_property
     def _ran_under_version_1(self) -> bool:
         assert self._member
-        journal = self._journal
-        return journal.version < VERSION or bool(
-            journal.fact(self._member, Fact.VERSION_1_SETTINGS)
-        )
+        if self._journal.version < VERSION:
+            return True
+        return bool(self._journal.fact(self._member, Fact.VERSION_1_SETTINGS))
 
     @cached_property
     def _may_have_passed_over(self) -> bool:

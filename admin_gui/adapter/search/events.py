@@ -20,9 +20,14 @@ from admin_gui.model.entries import Kind
 from admin_gui.model.search import EventHits, EventsEnd, FoundEvent, Marks, Query, Reach, Stretch
 
 #: A search with a limit also stops once its hits are so large.
-MAX_ANSWER_BYTES = 32 * 2**20
+_MAX_ANSWER_BYTES = 32 * 2**20
 #: A search that finds nothing tells so often how far it is.
 _PROGRESS_SECONDS = 0.2
+
+
+def is_answer_full(limit: int | None, count: int, size: int) -> bool:
+    """Tells whether a search stops after so many hits, which take so many bytes."""
+    return limit is not None and (count >= limit or size >= _MAX_ANSWER_BYTES)
 
 
 class EventSearch:
@@ -58,7 +63,7 @@ class EventSearch:
             hits: list[FoundEvent] = []
             candidates = piece.candidates(line_sieve, newest_first=newest_first)
             for hit in self._hits(candidates, stretch):
-                if limit is not None and (count >= limit or size >= MAX_ANSWER_BYTES):
+                if is_answer_full(limit, count, size):
                     tell(EventHits(hits, piece.share))
                     return EventsEnd(reach(self._journal), has_more=True)
                 hits.append(hit)

@@ -14,7 +14,7 @@ from admin_gui.adapter.records.snapshot import KeptFile, KeptRecord, Snapshot, c
 from admin_gui.adapter.records.store import RecordsGone
 from admin_gui.adapter.search import sieve
 from admin_gui.adapter.search.backlog import MOST_KEYS, Backlog, MustFold
-from admin_gui.adapter.search.events import MAX_ANSWER_BYTES
+from admin_gui.adapter.search.events import is_answer_full
 from admin_gui.adapter.search.matching import WantedValue, are_key, has_values
 from admin_gui.adapter.search.names import SearchNames, key_of
 from admin_gui.adapter.workers.same_origins import SameOrigins
@@ -196,7 +196,7 @@ def _tell_up_to(
     size = 0
     for hits in filter(None, batches):
         for index, hit in enumerate(hits):
-            if limit is not None and (count >= limit or size >= MAX_ANSWER_BYTES):
+            if is_answer_full(limit, count, size):
                 tell(RecordHits(hits[:index]))
                 return count, True
             count += 1

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import json
 
-import msgspec
-from msgspec import Raw
 from msgspec.structs import replace
 
+from admin_gui.adapter.records.record_values import decode_members
 from admin_gui.adapter.set_aside.later_changes import (
     KeyChange,
     LaterChanges,
@@ -18,8 +17,6 @@ from admin_gui.adapter.set_aside.later_changes import (
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import FileSchemas, Line, raw
 from admin_gui.sdk.schema import Schema
-
-_decode_members = msgspec.json.Decoder(dict[str, Raw]).decode
 
 
 def what_is_left(
@@ -71,6 +68,6 @@ def _values_left_unchanged(line: Line, schema: Schema, changes: list[KeyChange])
             "and no create names the other fields. Have the source send that record again."
         )
     given = still_valid.union(line.key or schema.key)
-    values = {name: value for name, value in _decode_members(line.data).items() if name in given}
+    values = {name: value for name, value in decode_members(line.data).items() if name in given}
     unchanged = tuple(name for name in declared if name not in given)
     return [replace(line, op="update", data=raw(values), before=raw(None), unchanged=unchanged)]

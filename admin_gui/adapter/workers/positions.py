@@ -30,6 +30,11 @@ def owner(journal: Journal, target: Member) -> str:
     return f"{journal.id}:{target.id}"
 
 
+def is_own(journal: Journal, target: Member, position_text: str) -> bool:
+    """Tells whether a position's text names this journal and this target."""
+    return position_text.startswith(f"{owner(journal, target)}:")
+
+
 def retired_owners(journal: Journal) -> frozenset[str]:
     """Returns the `owner` of each target that the environment has had, and no longer has."""
     targets = journal.members(Kind.TARGET)
@@ -125,7 +130,7 @@ def _reconciled(
             )
         return counted
     if stored is None:
-        if stored_text.strip().startswith(f"{owner(journal, target)}:"):
+        if is_own(journal, target, stored_text.strip()):
             raise UntrustedPosition(
                 "Its stored position follows events that this journal never had. "
                 "Is that from a backup?"

@@ -116,6 +116,15 @@ class _FirstLines:
         return self._texts
 
 
+def _start_source(hosted: lifecycle.HostedComponent) -> _PeekContext | None:
+    """Returns the context for a source's reads, or None if the source has not come up."""
+    context = _PeekContext()
+    hosted.context = context
+    if lifecycle.start(hosted).state != StartupState.ACTIVE:
+        return None
+    return context
+
+
 def _try(hosted: lifecycle.HostedComponent, job: PeekJob, result: PreviewResult) -> None:
     """Reads as `_peek` does, but goes on through the pauses of a source that trickles."""
     reader = hosted.instance
@@ -128,9 +137,8 @@ def _try(hosted: lifecycle.HostedComponent, job: PeekJob, result: PreviewResult)
     if getattr(type(reader), "read", None) is AbstractReader.read:
         hosted.fail("Its class has no method read(self, context), so it can give no events.")
         return
-    context = _PeekContext()
-    hosted.context = context
-    if lifecycle.start(hosted).state != StartupState.ACTIVE:
+    context = _start_source(hosted)
+    if context is None:
         return
     found = _FirstLines(job.first_lines)
     with hosted.step("read"):
@@ -162,23 +170,22 @@ def _intake_for(job: PeekJob) -> Intake:
 
 
 def _peek(hosted: lifecycle.HostedComponent, job: PeekJob, result: PreviewResult) -> None:
-    """The source is never told to `acknowledge`, and its offset is kept nowhere."""
+    """Reads each file's beginning. The source is never told to `acknowledge`, so it stays put."""
     if not hosted.instance.can_peek:
         hosted.fail(
             "It has not run yet, and cannot be read without moving it. Start the adapter first."
         )
         return
-    context = _PeekContext()
-    hosted.context = context
-    if lifecycle.start(hosted).state != StartupState.ACTIVE:
+    context = _start_source(hosted)
+    if context is None:
         return
     found = trial_input.Beginnings()
     with hosted.step("read"):
-        result.names = _read(hosted.instance, context, job, found)
+        result.names = _read_beginnings(hosted.instance, context, job, found)
     result.lines = found.texts()
 
 
-def _read(
+def _read_beginnings(
     reader: Any, context: _PeekContext, job: PeekJob, found: trial_input.Beginnings
 ) -> KnownNames | None:
     """Shows `found` the source's first lines. Returns its names, if it was read to its end."""
