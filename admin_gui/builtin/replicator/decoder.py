@@ -7,6 +7,7 @@ from collections.abc import Callable
 from admin_gui.builtin.replicator.decoded import Decoded, Notice
 from admin_gui.builtin.replicator.errors import BadData, LayoutNeeded, shown_bytes
 from admin_gui.builtin.replicator.file_layouts import FileLayouts
+from admin_gui.builtin.replicator.images.layout import ISN
 from admin_gui.builtin.replicator.messages.elements import BadMessage, Element, Tag, elements_of
 from admin_gui.builtin.replicator.messages.headers import (
     ImageKind,
@@ -284,7 +285,7 @@ class MessageDecoder:
         if name:
             file = f"{name} ({file})"
         located = type(error)(f"ISN {header.isn} of {file}. {error}")
-        key = {"ISN": header.isn}
+        key = {ISN: header.isn}
         about = {"file": name or None, "dbid": start.dbid, "fnr": header.fnr, "data": key}
         self.decoded.refuse(located, b"".join(record.images.values()), transaction.tx, about)
 

@@ -13,6 +13,7 @@ from admin_gui.builtin.replicator.messages.headers import (
     TransactionStart,
 )
 
+#: A message is known again by the checksum of at least so many of its first bytes.
 _LEAST_COMPARED = 32
 
 
@@ -51,7 +52,7 @@ class StopPlace(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, message: bytes, position: int) -> StopPlace:
-        """Notes a position, and by what its message is known again."""
+        """Notes a position, with a checksum of the message up to there."""
         return cls(position, zlib.crc32(message[: max(position, _LEAST_COMPARED)]))
 
     def is_in(self, message: bytes) -> bool:

@@ -56,10 +56,11 @@ def buffer_items(text: str) -> list[BufferItem]:
         raise BadDefinition(f"It has more than {MAX_BUFFER_CHARACTERS:,} characters, the limit.")
     items: list[BufferItem] = []
     for token in _tokens(text):
-        with errors_at(f'Item "{token:.30}"'):
+        place = f'Item "{token:.30}"'
+        with errors_at(place):
             if items and items[-1].name and _qualifies(items[-1], token.upper()):
                 continue
-            items.append(_item(token))
+            items.append(_item(token, place))
     return items
 
 
@@ -101,8 +102,7 @@ def _qualifies(item: BufferItem, token: str) -> bool:
     return True
 
 
-def _item(token: str) -> BufferItem:
-    place = f'Item "{token:.30}"'
+def _item(token: str, place: str) -> BufferItem:
     if token.startswith("'"):
         return BufferItem(place, Role.FILLER, length=len(token) - 2)
     if token.startswith("("):

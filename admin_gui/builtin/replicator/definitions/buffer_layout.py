@@ -15,6 +15,7 @@ from admin_gui.builtin.replicator.definitions.fdt import Fdt, FdtField
 from admin_gui.builtin.replicator.definitions.text import errors_at
 from admin_gui.builtin.replicator.errors import BadDefinition
 from admin_gui.builtin.replicator.images.layout import (
+    NO_WHOLE_NUMBERS,
     TEXT_FORMATS,
     Address,
     Cell,
@@ -29,15 +30,15 @@ from admin_gui.builtin.replicator.images.layout import (
     Step,
     check_length,
     filler,
+    is_small_whole_number,
 )
 
-#: The length and format of what is no value, unless the buffer gives others.
+#: The length and format of a count, a null indicator and a length, unless the buffer gives others.
 _USUAL_FORMS = {
     Role.COUNT: (1, Format.BINARY),
     Role.NULL_INDICATOR: (2, Format.FIXED),
     Role.LENGTH: (4, Format.BINARY),
 }
-_NO_WHOLE_NUMBERS = (*TEXT_FORMATS, Format.FLOAT)
 
 
 def buffer_layout(buffer: str, fdt: Fdt | None, ddm: Ddm | None = None) -> ImageLayout:
@@ -145,7 +146,7 @@ class _BufferSteps:
         data_format = item.format or usual_format
         if item.role is Role.NULL_INDICATOR and data_format is Format.BINARY:
             data_format = Format.FIXED
-        if data_format in _NO_WHOLE_NUMBERS or not 1 <= length <= 8:
+        if not is_small_whole_number(length, data_format):
             raise BadDefinition("It must be a whole number of 1 to 8 bytes.")
         return ImageField(stored.name, self._long_name(stored), data_format, length)
 
@@ -161,7 +162,7 @@ class _BufferSteps:
         if described and not meaning:
             meaning = described.meaning
         is_logical = meaning is Meaning.LOGICAL
-        if (scale or meaning) and not is_logical and data_format in _NO_WHOLE_NUMBERS:
+        if (scale or meaning) and not is_logical and data_format in NO_WHOLE_NUMBERS:
             raise BadDefinition(
                 f"{stored.name} has a scale or is a date, which the format {data_format} "
                 "does not hold. Check that the DDM is this file's."

@@ -14,6 +14,7 @@ from admin_gui.builtin.replicator.definitions.text import (
     numbered_lines,
     read_definition,
     small_number,
+    spellings_of,
 )
 from admin_gui.builtin.replicator.errors import BadDefinition
 from admin_gui.builtin.replicator.images.layout import Meaning
@@ -65,7 +66,7 @@ class Ddm:
 
     def field_for(self, stored: FdtField) -> DdmField | None:
         """Returns what describes a field. Of several, one of the same length comes first."""
-        for spelling in (stored.name, stored.name.upper(), stored.name.lower()):
+        for spelling in spellings_of(stored.name):
             candidates = self.fields.get(spelling, [])
             fitting = [each for each in candidates if each.length == stored.length]
             if candidates:

@@ -12,6 +12,7 @@ from admin_gui.builtin.replicator.definitions.text import (
     numbered_lines,
     read_definition,
     small_number,
+    spellings_of,
 )
 from admin_gui.builtin.replicator.errors import BadDefinition
 from admin_gui.builtin.replicator.images.layout import Format, Meaning, check_length
@@ -83,7 +84,7 @@ class Fdt:
 
     def named(self, name: str) -> FdtField:
         """Returns a field. The letter case counts only where two names differ in nothing else."""
-        for spelling in (name, name.upper(), name.lower()):
+        for spelling in spellings_of(name):
             if spelling in self.fields:
                 return self.fields[spelling]
         raise BadDefinition(f"The file has no field {name}.")

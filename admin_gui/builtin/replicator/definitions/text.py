@@ -62,6 +62,11 @@ def errors_at(place: str) -> Iterator[None]:
         raise BadDefinition(f"{place}: {error}") from None
 
 
+def spellings_of(short_name: str) -> tuple[str, str, str]:
+    """Returns the letter cases in which a short name is looked up, the exact one first."""
+    return short_name, short_name.upper(), short_name.lower()
+
+
 def small_number(text: str, what: str) -> int:
     """Returns the number that a few digits spell, or raises `BadDefinition`."""
     if not re.fullmatch(r"[0-9]{1,9}", text.strip()):

@@ -46,6 +46,7 @@ class Meaning(StrEnum):
 
 
 TEXT_FORMATS = (Format.ALPHANUMERIC, Format.WIDE)
+NO_WHOLE_NUMBERS = (*TEXT_FORMATS, Format.FLOAT)
 _EVENT_TYPES = {
     Meaning.BYTES: "bytes",
     Meaning.LOGICAL: "boolean",
@@ -66,6 +67,11 @@ def check_length(short_name: str, length: int, data_format: Format) -> None:
     """Refuses a length that no value of a format has."""
     if data_format in _LENGTHS and length not in _LENGTHS[data_format]:
         raise BadDefinition(f"{short_name} cannot have {length} bytes in the format {data_format}.")
+
+
+def is_small_whole_number(length: int, data_format: Format) -> bool:
+    """Tells whether a count, a length or a null indicator can have this length and format."""
+    return data_format not in NO_WHOLE_NUMBERS and 1 <= length <= _INTEGER_BYTES
 
 
 class PeriodicGroup(NamedTuple):

@@ -1,4 +1,4 @@
-"""Converts the bytes of one value. For bytes that are none, it raises one of `BAD_VALUE`."""
+"""Converts the bytes of one value. Bytes that are no such value raise one of `BAD_VALUE`."""
 
 from __future__ import annotations
 
@@ -30,17 +30,24 @@ _TENTHS_A_DAY = 864_000
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
+#: The bits of a `DataCoding`'s architecture.
+_LITTLE_ENDIAN = 1
+_EBCDIC = 2
+_VAX_FLOATS = 4
+_IEEE_FLOATS = 8
+
+
 class DataCoding(NamedTuple):
     """How a transaction's records are coded, as its start says."""
 
-    #: A sum: 1 little-endian, 2 EBCDIC, 4 VAX floats, 8 IEEE floats.
+    #: Its bits tell the byte order, the character set and the kind of floats.
     architecture: int
     code_page: int
     wide_code_page: int
 
     def completed(self, code_page: int | None) -> DataCoding:
         """Fills in what the messages leave open. All zeros are the mainframe's own coding."""
-        architecture = self.architecture if any(self) else 2
+        architecture = self.architecture if any(self) else _EBCDIC
         return DataCoding(
             architecture, self.code_page or code_page or 0, self.wide_code_page or _UTF_16
         )
@@ -48,12 +55,12 @@ class DataCoding(NamedTuple):
     @property
     def order(self) -> ByteOrder:
         """Returns the order of the bytes of binary numbers."""
-        return "little" if self.architecture & 1 else "big"
+        return "little" if self.architecture & _LITTLE_ENDIAN else "big"
 
     @property
     def is_ebcdic(self) -> bool:
         """Tells whether unpacked numbers have EBCDIC's digits."""
-        return bool(self.architecture & 2)
+        return bool(self.architecture & _EBCDIC)
 
 
 def codec_of(code_page: int, order: ByteOrder = "big") -> codecs.CodecInfo:
@@ -149,9 +156,9 @@ def _unpacked(zone: str, signs: dict[str, int]) -> Converter:
 
 
 def _float(length: int, coding: DataCoding) -> Converter:
-    if coding.architecture & 4:
+    if coding.architecture & _VAX_FLOATS:
         raise LayoutNeeded("VAX floats cannot be read. Have the subscription send others (SARC).")
-    if not coding.architecture & 8:
+    if not coding.architecture & _IEEE_FLOATS:
         return lambda data: _ibm_float(int.from_bytes(data, coding.order), 8 * length - 8)
     unpack = struct.Struct({"big": ">", "little": "<"}[coding.order] + {4: "f", 8: "d"}[length])
 

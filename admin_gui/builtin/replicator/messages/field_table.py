@@ -10,7 +10,6 @@ from functools import partial
 
 from admin_gui.builtin.replicator.errors import BadDefinition
 from admin_gui.builtin.replicator.images.layout import (
-    TEXT_FORMATS,
     Address,
     Cell,
     Format,
@@ -23,6 +22,7 @@ from admin_gui.builtin.replicator.images.layout import (
     Sizing,
     Step,
     check_length,
+    is_small_whole_number,
 )
 from admin_gui.builtin.replicator.messages.elements import VERSION, Element
 
@@ -30,11 +30,13 @@ _ENTRY_BYTES = 64
 _MAX_ENTRIES = 5000
 _MAX_SCALE = 29
 _HIGHEST_FIRST_INDEX = 191
+#: The format code of an entry that stands for a group.
 _GROUP = 0x00
+_BINARY = 0x02
 _FORMATS = {
     0x01: (Format.ALPHANUMERIC, Meaning.PLAIN),
     0x41: (Format.WIDE, Meaning.PLAIN),
-    0x02: (Format.BINARY, Meaning.PLAIN),
+    _BINARY: (Format.BINARY, Meaning.PLAIN),
     0x82: (Format.FIXED, Meaning.PLAIN),
     0x42: (Format.ALPHANUMERIC, Meaning.BYTES),
     0x03: (Format.PACKED, Meaning.PLAIN),
@@ -145,14 +147,14 @@ class _EntryReader:
 
     def _field(self, entry: Element, kind: _Kind, role: Role) -> ImageField:
         short_name = entry.text(2, 2)
-        code = entry.number(4, 1) or 0x02
+        code = entry.number(4, 1) or _BINARY
         length = entry.number(6, 2)
         scale = entry.number(8, 2)
         if code not in _FORMATS or scale > _MAX_SCALE:
             raise BadDefinition(f"{short_name} has the format {code:02X} and the scale {scale}.")
         data_format, meaning = _FORMATS[code]
         if role in (Role.COUNT, Role.NULL_INDICATOR):
-            if data_format in (*TEXT_FORMATS, Format.FLOAT) or not 1 <= length <= 8:
+            if not is_small_whole_number(length, data_format):
                 raise BadDefinition(f"The count or indicator of {short_name} is no whole number.")
             scale = 0
             meaning = Meaning.PLAIN

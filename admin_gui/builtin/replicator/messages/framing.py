@@ -40,6 +40,10 @@ class Container(Enum):
     BLOCKS = auto()
 
 
+#: How many descriptor words stand before a message.
+_LEADING_WORDS = {Container.NOTHING: 0, Container.RECORDS: 1, Container.BLOCKS: 2}
+
+
 class _NoFrame(Exception):
     """The bytes do not tell where they end. They are sound up to `position`."""
 
@@ -114,7 +118,7 @@ class Framing:
         return b"".join(frame[part] for part in parts if frame[part] not in _NO_DATA)
 
     def _end(self, data: bytes, start: int) -> int:
-        """Returns where a frame ends. Beyond the data, that is only as far as it goes at least."""
+        """Returns where a frame ends. If the data ends first, the frame may be longer still."""
         try:
             if self.container is Container.NOTHING:
                 return self._plain_end(data, start)
@@ -166,7 +170,7 @@ class Framing:
 
     def _end_of_damage(self, data: bytes, start: int) -> int:
         """Takes all up to the next header as one frame, which the decoder will refuse."""
-        words = _WORD * list(Container).index(self.container)
+        words = _WORD * _LEADING_WORDS[self.container]
         end = min(len(data), start + _CHUNK)
         header = _HEADER_TAG.search(data, start + words + 1, end)
         return header.start() - words if header else end
