@@ -208,7 +208,7 @@ class Bookkeeping:
         update = self._positions.update().filter_by(owner=self.owner, position=self._position)
         update = update.values(position=position)
         if is_of_run:
-            # With a batch behind them, the statements of preSql are due again at a new beginning.
+            # Once a batch is written, a later start from the beginning must run all preSql again.
             update = update.values(statements=0)
         result = self._database.connection.execute(update)
         if result.rowcount != 1:

@@ -39,8 +39,9 @@ class Catalog:
         self.script = script
         self.is_connected = is_connected
         self._wanted_schema = None if database.address.file else schema
-        #: Counts the DDL so far, and how much of it has changed a column.
+        #: Counts the DDL so far.
         self.ddl_count = 0
+        #: Counts the columns that have been widened, renamed or given another type.
         self.widenings = 0
         #: Counts how often the spelling of keys was read from a table's rows.
         self.spelling_lookups = 0

@@ -67,7 +67,7 @@ class ClaimStore:
 
     def own(self) -> list[Claim]:
         """Returns this target's claims that have a table."""
-        return [claim for claim in self.all() if claim.owner == self._owner]
+        return [claim for claim in self.all() if self.is_own(claim)]
 
     def is_own(self, claim: Claim) -> bool:
         """Tells whether a claim is this target's."""
@@ -84,7 +84,7 @@ class ClaimStore:
     def own_for_file(self, file: str) -> list[Claim]:
         """Returns this target's claims for files of that name, also those with no table yet."""
         claims = self._current_index().by_file[file].values()
-        return [claim for claim in claims if claim.owner == self._owner]
+        return [claim for claim in claims if self.is_own(claim)]
 
     def on_table(self, name: str) -> list[tuple[Claim, ClaimedTable]]:
         """Returns every target's claims on a table."""
@@ -101,7 +101,7 @@ class ClaimStore:
             return self._index
         # Our own claims stay the same objects, since no one else changes them.
         known = self._index.by_id.values()
-        own = {claim.id: claim for claim in known if claim.owner == self._owner}
+        own = {claim.id: claim for claim in known if self.is_own(claim)}
         stored = {claim.id: claim for claim in self._read() if claim.id not in own}
         self._saved_ids = self._saved_ids.intersection(own).union(stored)
         self._index = _ClaimIndex()
@@ -176,7 +176,8 @@ class ClaimStore:
     def forget_lost_tables(self) -> None:
         """Gives up the tables that a script dropped or renamed, whatever takes their names later.
 
-        This target's own loss is meant. Another's is noted, for it to report.
+        The script is this target's, so its own tables are not missed. Another target's table is
+        noted as lost, for that target to report.
         """
         names = set(self._catalog.table_names())
         self.begin_transaction()

@@ -106,9 +106,10 @@ class Claim(msgspec.Struct):
     is_dropped: bool = False
     #: None until an event has told it.
     origin: str | None = None
-    #: By key as JSON, the latest last. `key_changes.paired_inserts` explains it.
+    #: The paired inserts that found their key taken, by key as JSON, the latest last.
+    #: `key_changes.paired_inserts` explains them.
     overwritten: dict[str, OverwrittenKey] = {}
-    #: Likewise, those of the latest statement.
+    #: Likewise the paired inserts of the latest statement that found their key free.
     free_inserts: dict[str, FreeInsert] = {}
     #: Whether the source has sent the file's records, so that a free key had none there either.
     has_initial_state: bool = False

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection
+from admin_gui.builtin.database.dialects.row_statements import PLACEHOLDER
 from admin_gui.builtin.database.dialects.sql_table import SqlColumn, TableRows
 from admin_gui.builtin.database.values.column_capacity import ValueKind
 from admin_gui.builtin.database.values.number_spelling import (
@@ -75,11 +76,12 @@ def _candidate_rows(
     terms = []
     bound_columns = []
     for index, column in enumerate(table_keys.columns):
+        name = dialect.quote(column.name)
         if index in places:
-            terms.append(f"{dialect.quote(column.name)} BETWEEN \0 AND \0")
+            terms.append(f"{name} BETWEEN {PLACEHOLDER} AND {PLACEHOLDER}")
             bound_columns += [column, column]
         else:
-            terms.append(f"{dialect.quote(column.name)} = \0")
+            terms.append(f"{name} = {PLACEHOLDER}")
             bound_columns.append(column)
     try:
         values = [value for key in keys for value in _bound(table_keys.columns, key, places)]

@@ -48,7 +48,7 @@ class TableOwnership:
         self._claim_of_file: dict[FileId, Claim] = {}
         #: The schema's tables when this transaction first asked, by their names in lower case.
         self._listed: defaultdict[str, list[str]] | None = None
-        #: Likewise the names that were given out since.
+        #: The names chosen for new tables since then, also by their lower case.
         self._given_out: dict[str, str] = {}
 
     def begin_transaction(self) -> None:
@@ -219,11 +219,11 @@ class TableOwnership:
         wanted = self._table_name(claim, path)
         found = self._existing_name(wanted)
         if found is None:
-            for other, theirs in self._rivals(claim, wanted):
+            for other, theirs in self._other_claims(claim, wanted):
                 self.lost_tables.give_up(other, theirs)
             return ClaimedTable(path, wanted), None
         claimed = ClaimedTable(path, found)
-        for other, theirs in self._rivals(claim, found):
+        for other, theirs in self._other_claims(claim, found):
             self._require_sharing(claim, claimed, other, theirs)
             claimed.learn_from(theirs)
         return claimed, self.catalog.known(found) or self.catalog.read(found)
@@ -245,8 +245,8 @@ class TableOwnership:
 
     # Tables that others claim too
 
-    def _rivals(self, claim: Claim, name: str) -> list[tuple[Claim, ClaimedTable]]:
-        """Returns the other claims on a table."""
+    def _other_claims(self, claim: Claim, name: str) -> list[tuple[Claim, ClaimedTable]]:
+        """Returns the other claims on a table, but for those that Try has left."""
         return [
             (other, theirs)
             for other, theirs in self.claims.on_table(name)
@@ -263,12 +263,12 @@ class TableOwnership:
             return
         if bookkeeping.is_of_another_journal(other) and not bookkeeping.has_position:
             raise ContestedTable(claimed.name, bookkeeping.position_of(other.owner))
-        rival = _title(other)
+        other_title = _title(other)
         row = bookkeeping.row_of(other.owner)
         if row and other.owner != claim.owner:
-            rival += f" through the target {row.target}"
+            other_title += f" through the target {row.target}"
         message = (
-            f"The table {claimed.name} would get both {_title(claim)} and {rival}. "
+            f"The table {claimed.name} would get both {_title(claim)} and {other_title}. "
             "Give each its own target with another table or schema, "
             'or turn on "Several files may write to one table" (shareTables).'
         )
@@ -300,13 +300,13 @@ class TableOwnership:
     def is_shared(self, claim: Claim) -> bool:
         """Tells whether another file or another target writes to one of a claim's tables."""
         own_table, _ = self.table(claim, ())
-        return any(self._rivals(claim, table.name) for table in (own_table, *claim.tables))
+        return any(self._other_claims(claim, table.name) for table in (own_table, *claim.tables))
 
     def objection_to_clearing(self, claim: Claim, claimed: ClaimedTable) -> str | None:
         """Says why a table may not be emptied or dropped, if so."""
         if self._settings.clears_existing:
             return None
-        for other, _ in self._rivals(claim, claimed.name):
+        for other, _ in self._other_claims(claim, claimed.name):
             return f"{_title(other)} writes to it too"
         if not claimed.is_made:
             return "this target did not create it"
