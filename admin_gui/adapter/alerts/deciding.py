@@ -120,7 +120,7 @@ def _is_absent(trouble: Trouble, member: MemberFacts, finding: Finding) -> bool:
 
 
 def _calm_needed(trouble: Trouble, member: MemberFacts, finding: Finding) -> float:
-    """Returns for how long a trouble must stay away. Only a moved event proves its end soon."""
+    """Returns for how long a trouble must stay away. That is short once an event has moved."""
     if not finding.relapse or member.progress != trouble.progress:
         return finding.calm
     if not trouble.is_told:

@@ -32,7 +32,7 @@ def tell(folder: Path) -> None:
 
 
 def _last_readable(folder: Path) -> Environment:
-    """Goes by the last save, if a slip in context.xml is what keeps the adapter from starting."""
+    """Returns the settings, or those of the last save if context.xml cannot be read."""
     try:
         return Environment.load(folder)
     except AdminError:

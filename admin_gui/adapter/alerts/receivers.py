@@ -89,7 +89,7 @@ class Receiver:
         if not sender:
             return _UNKNOWN_URL
         for service in sender:
-            # The URL's own `rto` and `cto` hold. Mail waits for every answer by the second.
+            # Limits that the URL sets (`rto`, `cto`) stay. Mail uses `cto` for every answer too.
             usual = type(service)
             if service.socket_read_timeout == usual.socket_read_timeout:
                 service.socket_read_timeout = answer_seconds

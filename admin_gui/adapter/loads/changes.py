@@ -24,7 +24,7 @@ from admin_gui.model.standard_settings import FILTER, MAPPING, MASK_KEY, OMIT, O
 from admin_gui.sdk.event_format import Line
 
 _OPERATION_LABELS = {written_key(each.key): each.label for each in OPERATIONS}
-#: An update does so when it changes a key.
+#: The operations that can remove a record. An update does when it changes the key.
 _REMOVING_OPERATIONS = ("update", "delete", "command")
 
 
@@ -101,7 +101,7 @@ class SelectedFiles:
         }
 
     def mappings(self, file: str) -> set[MappingRow]:
-        """Returns the same of the mapping."""
+        """Returns the mapping's rows about a file, from any of its origins."""
         name, _ = self._files[file]
         return {
             row for each in self._origins(file) for row in self.selection.mappings_of(name, each)

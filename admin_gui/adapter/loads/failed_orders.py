@@ -13,7 +13,7 @@ from admin_gui.model.log import LogLevel
 from admin_gui.model.set_aside import ItemState
 from admin_gui.sdk.load import LoadKind
 
-#: An order is tried so often after errors that might pass. Its last write may have been made.
+#: An order is given up after so many errors that might have passed, such as a lost connection.
 _MOST_TRIES = 3
 _KEPT_FAILURES = 10
 
@@ -66,8 +66,8 @@ def _item_resent_by(journal: Journal, target: Member, order: LoadOrder) -> Item 
 def _postpone(journal: Journal, target: Member, order: LoadOrder) -> bool:
     """Has a mirror that lags try once more when it has caught up. Returns whether it is to.
 
-    It has had the records as they were at its position, and a newer change may mend them. It does
-    not wait at first, since the events ahead of it may depend on those records.
+    The failed order gave it the records as they were at its position, and a newer change may mend
+    them. The first try is not postponed, since the events that wait may depend on those records.
     """
     is_lagging = bool(journal.lag(target, journal.position(target)).events)
     if order.task == Task.DELIVER_EVENTS or order.due_at or not is_lagging:

@@ -48,7 +48,7 @@ def note_chosen_place(journal: Journal, target: Member, where: Resume, position:
 
 
 def _start_afresh(state: LoadState) -> None:
-    """A target that gets every event again lacks nothing, whatever it was given before."""
+    """Forgets all that a target has lacked, since it is about to get every event again."""
     needs.remove(state, None)
     state.earlier = None
     state.changes_only_files = {}

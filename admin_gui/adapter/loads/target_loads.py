@@ -93,7 +93,7 @@ class TargetLoads:
             return resume()
         except positions.UntrustedPosition:
             state = load_state.read(journal, target)
-            # A store with another's position holds another's data, which only `position` takes.
+            # Another target's position means another's data. Only choosing a position accepts that.
             is_own = not stored_text or positions.is_own(journal, target, stored_text)
             if not state.accepts_new_store or not is_own:
                 raise

@@ -13,7 +13,7 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.alert_settings import METRICS_ADDRESS, listening_address
 from admin_gui.model.standard_settings import setting
 
-#: A connection that says nothing is closed, or such would use up the adapter's threads and files.
+#: A silent connection is closed after so long, since many would use up threads and open files.
 _SILENCE_SECONDS = 30
 
 

@@ -181,7 +181,10 @@ class FileChanges:
 
 
 def _is_of_displaced(arrival: _Arrival, holder: Version | None, told: dict[str, Any]) -> bool:
-    """Of two records under one key the earlier leaves, unless the values show otherwise."""
+    """Tells whether a change means the displaced record of a key, and not its present holder.
+
+    It does, unless the values that it tells show otherwise.
+    """
     if surely_differ(told, values_of(holder)):
         return True
     return arrival.was_taken and not surely_differ(told, values_of(arrival.displaced))

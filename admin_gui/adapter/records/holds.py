@@ -125,6 +125,6 @@ def _held_by(journal: Journal, holds: list[tuple[int, int | None]]) -> Held:
 def _spare_bytes(folder: Path, held_bytes: int) -> int:
     environment = rules.saved_environment(folder)
     limit = records_limit(environment.context if environment else None)
-    # The held events are on the disk already, so half of them adds to half of what is free.
+    # The room is half of the disk that would be free, and held events have used some of that.
     allowed = min(limit, room.allowed_bytes(folder, limit) + held_bytes // 2)
     return allowed - room.file_bytes(folder)

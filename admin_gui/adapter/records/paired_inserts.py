@@ -111,7 +111,10 @@ def _likeness(file: FileState, delete: Line, holder: Version) -> _Likeness:
 
 
 def _after_overwriting(insert: PairedInsert, time: float, likeness: _Likeness) -> DeleteMeaning:
-    """An insert that merely came twice overwrites a record too. Two of three signs must agree."""
+    """Judges a delete whose key a paired insert has overwritten.
+
+    An insert that merely came twice overwrites a record too, so two of three signs must agree.
+    """
     is_of_same_statement = _is_same_moment(insert.time, time)
     signs = [insert.may_be_move, is_of_same_statement, likeness is _Likeness.DIFFERENT]
     if sum(signs) >= 2:
@@ -122,7 +125,10 @@ def _after_overwriting(insert: PairedInsert, time: float, likeness: _Likeness) -
 
 
 def _after_free_insert(file: FileState, insert: PairedInsert, likeness: _Likeness) -> DeleteMeaning:
-    """The new record leaves again, unless the delete means one that was never kept."""
+    """Judges a delete whose key a paired insert has found free.
+
+    It means the new record, unless its values show that it means one that was never kept.
+    """
     if likeness is _Likeness.DIFFERENT and insert.may_be_move:
         return DeleteMeaning(is_of_earlier=True)
     has_every_record = file.first_populate is not None or file.cleared_at is not None
@@ -132,7 +138,8 @@ def _after_free_insert(file: FileState, insert: PairedInsert, likeness: _Likenes
 
 
 def _is_same_moment(earlier: float, later: float) -> bool:
-    """Some databases give each change of a statement its own time, in whole seconds."""
+    """Tells whether two times may be those of one statement."""
+    # Some databases give each change of a statement its own time, in whole seconds.
     if earlier.is_integer() and later.is_integer():
         return abs(later - earlier) <= 1
     return earlier == later

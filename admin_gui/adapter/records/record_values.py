@@ -13,7 +13,7 @@ from admin_gui.adapter.records.states import Version
 from admin_gui.sdk.event_format import Line, decode_line, raw
 from admin_gui.sdk.schema import decode_exactly
 
-#: The default of a `Line`, which is left out when that is encoded. An equal one is not.
+#: The very object that is a `Line`'s default. Only that one is left out when a line is encoded.
 _NOTHING = raw(None)
 _encode = msgspec.json.Encoder().encode
 #: Decodes a record's names, and leaves its values as JSON.

@@ -60,7 +60,11 @@ class Repeats:
             return None
         first = Version(*rows[0])
         could_be_new = moved is not None and (occupant is None or line.tx is not None)
-        if could_be_new and not _holds(occupant, first, line) and not self._is_known(line):
+        if (
+            could_be_new
+            and not _has_carried_values(occupant, first, line)
+            and not self._is_known(line)
+        ):
             return None
         self._is_repeating = True
         return first
@@ -82,7 +86,7 @@ class Repeats:
         self._store.execute(query, *change, _today(), result.layout, result.line)
 
 
-def _holds(record: Version | None, first: Version, line: Line) -> bool:
+def _has_carried_values(record: Version | None, first: Version, line: Line) -> bool:
     """Tells whether a record has the values that a change carried when it first came."""
     values = values_of(record)
     first_values = values_of(first)

@@ -41,8 +41,9 @@ class KeptFile(msgspec.Struct, frozen=True):
     create: Line | None
     completeness: Completeness
     reason: BreakReason | None
-    #: The position of its gap, and the number of the `refresh` that last emptied it. Else -1.
+    #: The position of its gap, or -1.
     broken_at: int = -1
+    #: The number of the `refresh` that last emptied it, or -1.
     cleared_at: int = -1
 
     @property
@@ -159,7 +160,7 @@ class Snapshot:
         self._same_origins = SameOrigins(state.same_origins)
         self._creates: dict[int, list[Line]] = {}
         self._schemas: dict[int, FileSchemas] = {}
-        self._pins: dict[tuple[int, int], Raw] = {}
+        self._read_under: dict[tuple[int, int], Raw] = {}
         with self._journal.errors():
             breaks = Breaks(self._journal, state, self.position)
             existing = [file for file in self._states.values() if file.exists_at(self.position)]
@@ -211,7 +212,7 @@ class Snapshot:
             self._schemas[source_id] = schemas
         return self._schemas[source_id]
 
-    # Of the files that feed one table, the latest change of each key counts.
+    # Reading records. Where several files feed one table, the latest change of each key counts.
 
     def records(self, files: Sequence[KeptFile], after: Key | None = None) -> Iterator[KeptRecord]:
         """Yields the records in `key_order`, from the first or after a key."""
@@ -310,20 +311,20 @@ class Snapshot:
     def _record(self, file: KeptFile, row: pages.Row) -> KeptRecord:
         line = decode_line(row.line)
         line.key = file.key
-        pin = self._pins.get((file.id, row.layout))
-        if pin is None:
-            pin = self._pin(file, line, row.layout)
-        line.read_under = pin
+        fields = self._read_under.get((file.id, row.layout))
+        if fields is None:
+            fields = self._fields_to_read_under(file, line, row.layout)
+        line.read_under = fields
         return KeptRecord(row.key, row.position, file, line)
 
-    def _pin(self, file: KeptFile, line: Line, layout: int) -> Raw:
+    def _fields_to_read_under(self, file: KeptFile, line: Line, layout: int) -> Raw:
         """Returns the fields of a layout, or nothing if the file's present ones do as well."""
         with self._store.transaction("DEFERRED"):
             stored = Layouts(self._store).fields_of(layout)
         present = self.schemas(file.source).schema_of(line).fields
-        pin = raw(None if can_be_read_under(stored, present) else stored)
-        self._pins[file.id, layout] = pin
-        return pin
+        fields = raw(None if can_be_read_under(stored, present) else stored)
+        self._read_under[file.id, layout] = fields
+        return fields
 
 
 def _gone(what: str) -> RecordsGone:

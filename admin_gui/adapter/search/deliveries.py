@@ -116,7 +116,7 @@ class _Selections:
 
 
 class _JudgedEvent:
-    """An event, which can be held against settings and loads."""
+    """An event, of which one can ask whether some settings select it or a load has brought it."""
 
     def __init__(self, selections: _Selections, line: Line, number: int, source_id: int) -> None:
         self._selections = selections

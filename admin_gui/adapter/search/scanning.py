@@ -105,7 +105,7 @@ class Piece:
                 yield Candidate(block, start)
 
     def _all_contents(self) -> bytes:
-        """SQLite joins many small blocks much faster than it hands them over one by one."""
+        """Returns all its blocks as one text, which SQLite gives much faster than one by one."""
         query = f"SELECT CAST(group_concat(data, char(10)) AS BLOB) FROM {_BLOCKS_BETWEEN}"
         contents: bytes | None = self._journal.value(query, self._ids.start, self._ids.stop)
         return contents or b""

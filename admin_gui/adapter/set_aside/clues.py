@@ -13,7 +13,7 @@ from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.event_format import OPERATIONS
 from admin_gui.sdk.message_values import keyed_values
 
-#: A brace, and the text up to the next one. That is looked at, but not taken.
+#: Matches a brace, and looks ahead at the text up to and with the next one.
 _PIECE = re.compile(r"([{}])(?=([^{}]*[{}]?))")
 #: A member of an event whose value is whole: a text, or a number that something follows.
 _MEMBER = re.compile(
@@ -69,7 +69,7 @@ def _of_value(value: Any) -> _EventClue:
 
 
 def _of_broken_text(text: str) -> Iterator[_EventClue]:
-    """Looks only outside an event's records, since those may have a field `tx` too."""
+    """Yields each event's clue. Its records are passed over, since they may have a field `tx`."""
     members: dict[str, Any] = {}
     depth = 0
     for brace, piece in _PIECE.findall(text):

@@ -36,7 +36,7 @@ _TABLES = (
 
 
 class Item(msgspec.Struct, omit_defaults=True):
-    """A transaction that a target has gone on without, or an unreadable line with its own."""
+    """A transaction that a target has skipped, or an unreadable line and its transaction."""
 
     kind: ItemKind
     state: ItemState

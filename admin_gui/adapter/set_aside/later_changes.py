@@ -49,7 +49,7 @@ _UPSERT = """
 
 
 class Moment(NamedTuple):
-    """When a change was committed. What was set aside comes before the event at its position."""
+    """When a change was committed. An item sorts before the journal's event at its position."""
 
     position: int
     item: int = BEYOND_END

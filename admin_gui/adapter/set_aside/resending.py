@@ -21,7 +21,7 @@ from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, FileSchemas, Line, decode_line, raw
 from admin_gui.sdk.load import LoadKind
 
-#: These gaps are of other events, so the kept records have had those of the item.
+#: A gap for one of these reasons lacks other events than an item's own.
 _OTHER_GAPS = (None, BreakReason.SKIPPED, BreakReason.DISCARDED, BreakReason.LOST)
 
 

@@ -25,7 +25,7 @@ WITH_LINES = (ItemState.CHOSEN, ItemState.WAITING, ItemState.RESENDING)
 def changing(journal: Journal) -> Iterator[list[Item]]:
     """Makes the block one transaction, and stores the items that it adds to the list it is given.
 
-    Only afterwards go the lines that those no longer need, so a crash leaves no item without.
+    The files of settled items are deleted only after the commit, so no crash loses needed lines.
     """
     changed: list[Item] = []
     with journal.transaction():

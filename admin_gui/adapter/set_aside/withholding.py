@@ -31,7 +31,7 @@ from admin_gui.model.status import WorkerStatus
 from admin_gui.sdk.event_format import Line, decode_line, encode_json
 
 _REST_OF_DISCARDED = "This is the rest of a transaction that has been discarded."
-#: In a busy source, transactions may overlap without end.
+#: An item takes at most so many, since a busy source's transactions may overlap without end.
 MOST_LATER_TRANSACTIONS = 100
 
 
@@ -94,7 +94,7 @@ class Withholder:
         self._folder = journal.folder
         self._buffer = buffer
         self._doubt: _Doubt | None = None
-        #: The ids of each item's transactions. A second one with such an id cannot be its line's.
+        #: The ids of the transactions that each item has taken. It takes no id a second time.
         self._taken: dict[int, set[str]] = {}
         self._chosen: dict[str, Item] = {}
         #: The id of the item that takes each transaction's lines.
@@ -122,10 +122,12 @@ class Withholder:
         self._forget_doubt_if_discarded()
         start = 0
         for message in passed:
-            self._sort(texts[start : message.lines_before], lines[start : message.lines_before])
+            self._pass_or_withhold(
+                texts[start : message.lines_before], lines[start : message.lines_before]
+            )
             self._begin(message)
             start = message.lines_before
-        self._sort(texts[start:], lines[start:])
+        self._pass_or_withhold(texts[start:], lines[start:])
 
     def give_up(self, tx: str) -> None:
         """Drops an open transaction, or stops collecting one that is set aside."""
@@ -199,7 +201,7 @@ class Withholder:
         self._buffer.withhold(Withheld(self._doubt.item, later_transactions=0))
         self._doubt = None
 
-    def _sort(self, texts: list[bytes], lines: list[Line]) -> None:
+    def _pass_or_withhold(self, texts: list[bytes], lines: list[Line]) -> None:
         for text, line in zip(texts, lines, strict=True):
             if self._doubt and line.tx is not None:
                 self._take_if_in_doubt(line.tx)
@@ -234,7 +236,7 @@ class Withholder:
 
 
 def append(journal: Journal, source: Member, write: JournalWrite) -> int:
-    """Does what `writing.append` does, and keeps the list in step. Returns the new head."""
+    """Writes a source's events, and stores its withheld lines with them. Returns the new head."""
     if not write.withheld and not later_changes.are_noted(journal):
         return writing.append(journal, source, write)
     with journal.transaction():

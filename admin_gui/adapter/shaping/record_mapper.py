@@ -18,7 +18,7 @@ from admin_gui.sdk.record_checks import shown
 Record = dict[str, Any]
 _Convert = Callable[[Any], Any]
 _MASK = Conversion(ConversionKind.MASK)
-#: Records of one group seldom differ in which fields they have.
+#: So many plans are kept. The records of one group seldom differ in which fields they have.
 _KEPT_PLANS = 512
 
 
@@ -86,7 +86,7 @@ class RecordMapper:
         return self.rule(name).given_names(name)
 
     def given_paths(self, path: str) -> list[str]:
-        """Returns the same for a field that may lie within a group."""
+        """Returns the paths under which the target gets a field that may lie within a group."""
         group, dot, rest = path.partition(".")
         if not dot or path in self._declared:
             return self.given_names(path)

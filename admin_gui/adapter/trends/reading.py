@@ -25,8 +25,8 @@ MOST_MARKS = 300
 #: Stands for a source or target that has never run.
 _NO_MEMBER = -1
 
-# The whole has a row for each step in which the adapter ran, and a member only if it did
-# something.
+# `WHOLE` has a row for each step in which the adapter ran. A source or target has one only for
+# the steps in which it did something.
 _STEPS = """
     WITH RECURSIVE starts (start) AS (
         VALUES (:first) UNION ALL SELECT start + :length FROM starts WHERE start + :length <= :end)

@@ -94,7 +94,7 @@ class DamageTally:
             self._unknown += 1
 
     def _is_outside_filter(self, key: Key | None) -> bool:
-        """Such a record is known not to belong there, also if its file is not whole."""
+        """Tells whether the filter leaves a key out. It is then extra, even if no other can be."""
         return self._owns_kept_keys and key is not None and self._file.is_filtered_out(key)
 
     def _unexplained(

@@ -119,7 +119,7 @@ class MirrorReader:
 
 
 def _refuse_other_form(found: object, description: Event) -> None:
-    """Otherwise every record would count as missing, for a slip in the target's code."""
+    """Raises unless `read_back` gives dicts with the key, or all would count as missing."""
     if not isinstance(found, Mapping):
         raise AdminError(
             f"read_back gave a {type(found).__name__}. It must give each record as a dict."

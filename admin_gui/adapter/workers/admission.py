@@ -39,7 +39,7 @@ class GivenKeyLine(Line):
 
 
 class Verdict(NamedTuple):
-    """It holds for every line with the same operation, file, subscription and origin."""
+    """Whether and how a target gets the lines of one operation, file, subscription and origin."""
 
     is_wanted: bool
     origin: str | None
@@ -104,7 +104,7 @@ class Admission:
         self._hides_fields = self.selection.hides_fields
 
     def apart(self) -> Admission:
-        """Returns one for lines outside the journal's order, whose `create`s leave this alone."""
+        """Returns a copy with schemas of its own, for lines outside the journal's order."""
         other = copy.copy(self)
         other._states = {}
         return other
@@ -153,7 +153,7 @@ class Admission:
             source.verdicts.clear()
 
     def verdict_on(self, line: Line, source: SourceState) -> Verdict:
-        """Returns what `judge` does, which is asked once for each kind of line."""
+        """Returns the verdict on a line, and remembers it for others of the same kind."""
         kind = _KIND_OF_LINE(line)
         if kind not in source.verdicts:
             source.verdicts[kind] = self.judge(line, source)
@@ -233,7 +233,7 @@ class Admission:
         return known_names.of_one(self._journal.folder, owner).files
 
     def _first_origin(self, line: Line, source: SourceState) -> str | None:
-        """An event that names no origin joins the one that its file has in the same source."""
+        """Returns the origin for a line that names none: the first that its file has had."""
         file = self._files_of(source).get(line.file or "")
         return file.origins[0] if file and file.origins else None
 
@@ -281,7 +281,7 @@ class Admission:
 
 
 def _may_hold(data: bytes, names: list[str]) -> bool:
-    """Spares decoding a block in which none of the names occurs."""
+    """Tells, without decoding a block, whether one of the names may occur in it."""
     last_steps = [
         word.rpartition(".")[2].rpartition(":")[2]
         for name in names

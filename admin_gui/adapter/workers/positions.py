@@ -53,7 +53,8 @@ def is_beginning(journal: Journal, target: Member, position: int) -> bool:
 def text(journal: Journal, target: Member, position: int) -> str:
     """Returns a position as a target stores it.
 
-    It names the write that it follows, so it fits no journal that was restored and has regrown.
+    It ends in the token of the start that wrote the event before it. So it does not fit a journal
+    that was restored from a backup, and has since had other events under the same numbers.
     """
     numbered = f"{owner(journal, target)}:{position}"
     token = journal.token_before(position)

@@ -54,7 +54,7 @@ class Recipient(NamedTuple):
         return cls(launch.mirrors, launch.mask_key)
 
 
-#: For those who ask about files and names only.
+#: Serves callers that ask only about files and names, and shape no record.
 ANY_RECIPIENT = Recipient()
 
 
@@ -89,7 +89,7 @@ class Selection:
         return [name.casefold() for name in split_names(text, is_known)]
 
     def _fields_to_omit(self) -> list[str]:
-        """Words that no known field has as its name may be one name or several: both count."""
+        """Returns the names to leave out. An unknown one with spaces also counts word by word."""
         names = []
         for name in split_names(self._choices.omit.casefold()):
             names.append(name)
@@ -106,7 +106,7 @@ class Selection:
         return self._unknown(self._choices.omit, NameKind.FIELDS) + in_rows
 
     def _unknown_in_rows(self) -> list[ShapingFault]:
-        """A row that only renames or converts hides nothing, and so may match nothing."""
+        """Returns the faults of unknown names in the filter, and in the mapping's rows that hide."""
         filters = self._choices.filters
         mappings = self._choices.mappings
         if not filters and not mappings:
@@ -129,7 +129,7 @@ class Selection:
             raise setting_needed(OMIT, explain(names, self._known, NameKind.FIELDS))
 
     def refuse_unknown_in_rows(self) -> None:
-        """Does the same for the names in the filter, and in the mapping's rows that hide."""
+        """Raises `SettingNeeded` for an unknown name in the filter, or in a row that hides."""
         for fault in self._unknown_in_rows():
             table = FILTER if fault.key == FILTER.key else MAPPING
             raise setting_needed(table, fault.message)
@@ -282,7 +282,7 @@ class Selection:
         return given_name
 
     def shares_given(self, given_name: str) -> bool:
-        """Tells what `shares` does, of the file that the target knows under a name."""
+        """Tells whether several origins may come under the name that the target knows."""
         files = [file for file, _ in self._files_given_as(given_name)]
         return any(map(self.shares, files or [given_name]))
 

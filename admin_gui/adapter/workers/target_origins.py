@@ -46,7 +46,7 @@ class TargetOrigins:
         self._origins = FileOrigins(stored_origins(journal, target), same)
 
     def admit(self, file: str, origin: str, selection: Selection) -> None:
-        """Does what `FileOrigins.admit` does, and stores the news."""
+        """Stores a file's origin if it is new. Raises `SettingNeeded` as `FileOrigins` does."""
         if not self._origins.admit(file, origin, selection):
             return
         given_name = selection.given_name(file, origin).casefold()

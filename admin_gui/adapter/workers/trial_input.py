@@ -136,7 +136,7 @@ def selection_for(
 
 
 def _refuse_renamed_fields(lines: list[Line], selection: Selection, known: KnownNames) -> None:
-    """`known` are the names of the lines' one source, and learn from the lines."""
+    """Checks the lines of one source. `known` holds that source's names, and gains theirs."""
     places: dict[tuple[str, str | None], None] = {}
     for line in lines:
         known.learn(line)
