@@ -136,7 +136,7 @@ class Alerter:
         return [mute.name for mute in mutes.read(self._environment.folder, now)]
 
     def _store(self) -> None:
-        """Saves what was told. If that fails, alerts still go out, and a restart may repeat them."""
+        """Saves what was told. On a full disk alerts still go out, and may be repeated later."""
         waiting = self._outbox.waiting
         told = [each for each in self._troubles if each.is_told]
         with self._storing, contextlib.suppress(AdminError):

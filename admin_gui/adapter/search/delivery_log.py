@@ -55,6 +55,7 @@ class Span(msgspec.Struct, omit_defaults=True):
     end: int | None
     #: When it began, or came to be of this kind.
     time: float
+    #: None if they are not known. Journals have them under the key "wishes".
     settings: TargetSettings | None = msgspec.field(default=None, name="wishes")
     #: The files of a load. Empty for all.
     files: tuple[str, ...] = ()

@@ -106,7 +106,7 @@ class Selection:
         return self._unknown(self._choices.omit, NameKind.FIELDS) + in_rows
 
     def _unknown_in_rows(self) -> list[ShapingFault]:
-        """Returns the faults of unknown names in the filter, and in the mapping's rows that hide."""
+        """Returns a fault for each unknown name in the filter, or in a row that hides."""
         filters = self._choices.filters
         mappings = self._choices.mappings
         if not filters and not mappings:

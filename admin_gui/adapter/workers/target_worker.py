@@ -247,7 +247,7 @@ class _TargetWorker(WorkerBase):
         if self.feeder.commit(tx):
             self._flush()
         if self.has_news.is_set():
-            self._take_messages()
+            self._attend()
 
     def _follow_journal(self) -> None:
         feeder = self.feeder
@@ -292,11 +292,11 @@ class _TargetWorker(WorkerBase):
         has_news = self.has_news.wait(seconds)
         self.counters[Slot.IS_WAITING] = False
         if has_news:
-            self._take_messages()
+            self._attend()
         if time.monotonic() >= self.feeder.deadline:
             self._flush()
 
-    def _take_messages(self) -> None:
+    def _attend(self) -> None:
         """Does what the supervisor has asked for. The target is between two transactions."""
         self.counters[Slot.SIGNS_OF_LIFE] += 1
         for order in self.take_orders():
@@ -372,7 +372,7 @@ class _TargetWorker(WorkerBase):
         if is_flush_due or (self._small_batches.size and self._is_small_batch_full()):
             self._flush()
         if self.has_news.is_set():
-            self._take_messages()
+            self._attend()
         self.counters[_TRANSACTION_START] = position
 
     def _is_small_batch_full(self) -> bool:
