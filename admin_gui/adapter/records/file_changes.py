@@ -150,11 +150,11 @@ class FileChanges:
         told = bytes(line.before or line.data)
         arrival = self._arrivals.pop(key, None)
         record = self.rows.record(key)
-        verdict = paired_inserts.judge(self.file, line, key, record)
-        if not verdict.is_sure:
+        meaning = paired_inserts.judge(self.file, line, key, record)
+        if not meaning.is_sure:
             self.file.fault = Break(position + 1, BreakReason.UNCLEAR_DELETE)
-        if verdict.is_of_earlier:
-            record = verdict.earlier
+        if meaning.is_of_earlier:
+            record = meaning.earlier
         elif (
             arrival
             and arrival.was_taken
@@ -181,7 +181,10 @@ class FileChanges:
 
 
 def _is_of_displaced(arrival: _Arrival, holder: Version | None, told: dict[str, Any]) -> bool:
-    """Of two records under one key the earlier leaves, unless the values show otherwise."""
+    """Tells whether a change means the displaced record of a key, and not its present holder.
+
+    It does, unless the values that it tells show otherwise.
+    """
     if surely_differ(told, values_of(holder)):
         return True
     return arrival.was_taken and not surely_differ(told, values_of(arrival.displaced))

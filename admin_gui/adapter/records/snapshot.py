@@ -12,6 +12,7 @@ from typing import Self
 import msgspec
 from msgspec import Raw
 
+from admin_gui.adapter.journal.members import includes_source
 from admin_gui.adapter.journal.store import BEYOND_END, Journal
 from admin_gui.adapter.records import folding, pages
 from admin_gui.adapter.records.breaks import Breaks
@@ -20,7 +21,7 @@ from admin_gui.adapter.records.keys import Key, key_order
 from admin_gui.adapter.records.layouts import Layouts, can_be_read_under
 from admin_gui.adapter.records.open_files import are_one_origin
 from admin_gui.adapter.records.states import FileState
-from admin_gui.adapter.records.store import Mismatch, RecordsGone, RecordStore, checked
+from admin_gui.adapter.records.store import Corruption, RecordsGone, RecordStore, checked
 from admin_gui.adapter.workers.same_origins import SameOrigins
 from admin_gui.model.records import BreakReason, Completeness
 from admin_gui.sdk.event_format import FileSchemas, Line, decode_line, origin_of, raw
@@ -40,8 +41,9 @@ class KeptFile(msgspec.Struct, frozen=True):
     create: Line | None
     completeness: Completeness
     reason: BreakReason | None
-    #: The position of its gap, and the number of the `refresh` that last emptied it. Else -1.
+    #: The position of its gap, or -1.
     broken_at: int = -1
+    #: The number of the `refresh` that last emptied it, or -1.
     cleared_at: int = -1
 
     @property
@@ -82,7 +84,7 @@ def earliest_position(folder: Path, source_id: int | None = None) -> int:
         folding.fold_with(journal, store, 0)
         with store.transaction("DEFERRED"):
             sources = store.state().sources
-        horizons = [sources[each].horizon for each in sources if source_id in (None, each)]
+        horizons = [sources[each].horizon for each in sources if includes_source(source_id, each)]
         horizon = max(horizons, default=0)
         if not journal.value("SELECT 1 FROM blocks WHERE next = ? AND continues", horizon):
             return horizon
@@ -138,6 +140,9 @@ class Snapshot:
             self._hold.move_to(position)
             self._read_files()
 
+    def _reads(self, source_id: int) -> bool:
+        return includes_source(self._source_id, source_id)
+
     def _read_files(self) -> None:
         folding.fold_with(self._journal, self._store, self.position, self._check)
         with self._store.transaction("DEFERRED"):
@@ -145,23 +150,23 @@ class Snapshot:
             self._states = {
                 file.id: file
                 for file in self._store.files()
-                if file.stands_at(self.position) and self._source_id in (None, file.source)
+                if file.stands_at(self.position) and self._reads(file.source)
             }
         for source_id, source in state.sources.items():
             is_kept = source.horizon <= self.position <= source.folded
-            is_read = self._source_id in (None, source_id) and not source.rules.is_removed
+            is_read = self._reads(source_id) and not source.rules.is_removed
             if is_read and not is_kept:
                 raise _gone("that position")
         self._same_origins = SameOrigins(state.same_origins)
         self._creates: dict[int, list[Line]] = {}
         self._schemas: dict[int, FileSchemas] = {}
-        self._pins: dict[tuple[int, int], Raw] = {}
+        self._read_under: dict[tuple[int, int], Raw] = {}
         with self._journal.errors():
             breaks = Breaks(self._journal, state, self.position)
             existing = [file for file in self._states.values() if file.exists_at(self.position)]
             self.files = [self._described(file, breaks) for file in existing]
         gaps = breaks.of_whole_sources()
-        self.gaps = {each: gaps[each] for each in gaps if self._source_id in (None, each)}
+        self.gaps = {each: gaps[each] for each in gaps if self._reads(each)}
 
     def _creates_of(self, source_id: int) -> list[Line]:
         if source_id not in self._creates:
@@ -207,7 +212,7 @@ class Snapshot:
             self._schemas[source_id] = schemas
         return self._schemas[source_id]
 
-    # Of the files that feed one table, the latest change of each key counts.
+    # Reading records. Where several files feed one table, the latest change of each key counts.
 
     def records(self, files: Sequence[KeptFile], after: Key | None = None) -> Iterator[KeptRecord]:
         """Yields the records in `key_order`, from the first or after a key."""
@@ -287,7 +292,7 @@ class Snapshot:
                 records += sum(1 for row in page.rows if checked(row.line, row.checksum))
                 is_at_end = page.last_key is None and is_whole_reading
                 if is_at_end and records != pages.count(self._store, state, position):
-                    raise Mismatch(f"records of {file.name} are missing")
+                    raise Corruption(f"records of {file.name} are missing")
             yield from page.rows
             if page.last_key is None:
                 return
@@ -306,20 +311,20 @@ class Snapshot:
     def _record(self, file: KeptFile, row: pages.Row) -> KeptRecord:
         line = decode_line(row.line)
         line.key = file.key
-        pin = self._pins.get((file.id, row.layout))
-        if pin is None:
-            pin = self._pin(file, line, row.layout)
-        line.read_under = pin
+        fields = self._read_under.get((file.id, row.layout))
+        if fields is None:
+            fields = self._fields_to_read_under(file, line, row.layout)
+        line.read_under = fields
         return KeptRecord(row.key, row.position, file, line)
 
-    def _pin(self, file: KeptFile, line: Line, layout: int) -> Raw:
+    def _fields_to_read_under(self, file: KeptFile, line: Line, layout: int) -> Raw:
         """Returns the fields of a layout, or nothing if the file's present ones do as well."""
         with self._store.transaction("DEFERRED"):
             stored = Layouts(self._store).fields_of(layout)
         present = self.schemas(file.source).schema_of(line).fields
-        pin = raw(None if can_be_read_under(stored, present) else stored)
-        self._pins[file.id, layout] = pin
-        return pin
+        fields = raw(None if can_be_read_under(stored, present) else stored)
+        self._read_under[file.id, layout] = fields
+        return fields
 
 
 def _gone(what: str) -> RecordsGone:

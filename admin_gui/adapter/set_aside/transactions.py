@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from admin_gui.adapter.journal import reading, shared_counters
 from admin_gui.adapter.journal.members import Member
+from admin_gui.adapter.journal.schemas import schemas_at
 from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.loads import load_state
@@ -21,6 +22,7 @@ from admin_gui.adapter.set_aside import (
     settling,
 )
 from admin_gui.adapter.set_aside.items import Item
+from admin_gui.model.log import LogLevel
 from admin_gui.model.set_aside import ItemKind, ItemState
 from admin_gui.model.status import WorkerStatus
 from admin_gui.sdk.errors import AdminError
@@ -66,7 +68,7 @@ def take(journal: Journal, target: Member, worker: WorkerStatus, account: str) -
     _move_past(journal, target, item)
     events = counted(item.events, "event")
     text = f"{account} has set a transaction aside in {items.path_of(journal, item)} ({events})."
-    log_file.append(journal.folder, log_file.lines("WARNING", target.name, text))
+    log_file.add_message(journal.folder, LogLevel.WARNING, target.name, text)
     return item
 
 
@@ -107,7 +109,7 @@ def _with_creates(
     """
     assert item.source is not None
     source = journal.source_with_id(item.source)
-    schemas = later_changes.schemas_at(journal, source, item.first)
+    schemas = schemas_at(journal, source, item.first)
     creates: dict[str | None, list[Line]] = {}
     for text in journal.creates(source, item.first):
         create = decode_line(text)

@@ -30,6 +30,11 @@ def owner(journal: Journal, target: Member) -> str:
     return f"{journal.id}:{target.id}"
 
 
+def is_own(journal: Journal, target: Member, position_text: str) -> bool:
+    """Tells whether a position's text names this journal and this target."""
+    return position_text.startswith(f"{owner(journal, target)}:")
+
+
 def retired_owners(journal: Journal) -> frozenset[str]:
     """Returns the `owner` of each target that the environment has had, and no longer has."""
     targets = journal.members(Kind.TARGET)
@@ -48,7 +53,8 @@ def is_beginning(journal: Journal, target: Member, position: int) -> bool:
 def text(journal: Journal, target: Member, position: int) -> str:
     """Returns a position as a target stores it.
 
-    It names the write that it follows, so it fits no journal that was restored and has regrown.
+    It ends in the token of the start that wrote the event before it. So it does not fit a journal
+    that was restored from a backup, and has since had other events under the same numbers.
     """
     numbered = f"{owner(journal, target)}:{position}"
     token = journal.token_before(position)
@@ -125,7 +131,7 @@ def _reconciled(
             )
         return counted
     if stored is None:
-        if stored_text.strip().startswith(f"{owner(journal, target)}:"):
+        if is_own(journal, target, stored_text.strip()):
             raise UntrustedPosition(
                 "Its stored position follows events that this journal never had. "
                 "Is that from a backup?"

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from admin_gui.builtin.replicator.decoded import Decoded, Notice
 from admin_gui.builtin.replicator.errors import BadData, LayoutNeeded, shown_bytes
 from admin_gui.builtin.replicator.file_layouts import FileLayouts
+from admin_gui.builtin.replicator.images.layout import ISN
 from admin_gui.builtin.replicator.messages.elements import BadMessage, Element, Tag, elements_of
 from admin_gui.builtin.replicator.messages.headers import (
     ImageKind,
@@ -19,7 +20,7 @@ from admin_gui.builtin.replicator.statuses import (
     APPLICATION_MESSAGE,
     SESSION_CODES,
     Severity,
-    Status,
+    StatusMessage,
 )
 from admin_gui.sdk.event_format import Line
 from admin_gui.sdk.events import LOSS_COMMAND
@@ -120,7 +121,7 @@ class MessageDecoder:
         self.state.order = None
 
     def _take_status(self, element: Element) -> None:
-        status = Status.of(element)
+        status = StatusMessage.of(element)
         reaction = status.reaction
         if status.code in SESSION_CODES:
             self.state.message_number = 0
@@ -284,7 +285,7 @@ class MessageDecoder:
         if name:
             file = f"{name} ({file})"
         located = type(error)(f"ISN {header.isn} of {file}. {error}")
-        key = {"ISN": header.isn}
+        key = {ISN: header.isn}
         about = {"file": name or None, "dbid": start.dbid, "fnr": header.fnr, "data": key}
         self.decoded.refuse(located, b"".join(record.images.values()), transaction.tx, about)
 
@@ -300,7 +301,7 @@ def _keep_image(record: OpenRecord, element: Element) -> None:
     record.images[kind] = element.data()
 
 
-def _command(element: Element, status: Status, file_name: str | None) -> Line:
+def _command(element: Element, status: StatusMessage, file_name: str | None) -> Line:
     line = Line("command", command=status.reaction.command, state=status.code)
     line.subscription = status.subscription or None
     line.time = element.time(24)
