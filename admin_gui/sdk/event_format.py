@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Raw
 
 from admin_gui.sdk.declared_fields import read_fields
-from admin_gui.sdk.events import Command, Commit, Event
+from admin_gui.sdk.events import USUAL_KEY, Command, Commit, Event
 from admin_gui.sdk.origins import may_be_same, names_file, numbered_origin
 from admin_gui.sdk.record import AdabasObject
 from admin_gui.sdk.schema import Schema
@@ -175,7 +175,7 @@ def encode_event(
 
 def _read_key_setting(text: str) -> dict[str, list[str]]:
     """Returns the key fields by file. The empty name stands for all other files."""
-    keys = {"": ["ISN"]}
+    keys = {"": [USUAL_KEY]}
     for part in text.split(";"):
         file, _, listed = part.rpartition(":")
         names = [name.strip() for name in listed.split(",") if name.strip()]

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 
 #: The command by which a source says that changes are missing, of one file or of any.
 LOSS_COMMAND = "lost"
+#: The commands after which a file has no records. A source may write them in any letter case.
+CLEARING_COMMANDS = ("refresh", "drop")
+#: The field that identifies a record, unless a `create` or the source's settings name others.
+USUAL_KEY = "ISN"
 
 
 class Event:

@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from admin_gui.sdk.component import Component
+from admin_gui.sdk.events import USUAL_KEY
 from admin_gui.sdk.parameters import String
 
 
@@ -19,7 +20,7 @@ def key_parameter() -> String:
     return String(
         "key",
         "Key fields",
-        default="ISN",
+        default=USUAL_KEY,
         help="For files whose events name no key. "
         "Such as ISN, or with a file's own: id; items: order_id, line",
     )

@@ -10,7 +10,7 @@ from admin_gui.adapter.records.file_changes import FileChanges
 from admin_gui.adapter.records.keys import KeyReader, key_reader
 from admin_gui.adapter.records.open_files import OpenFiles
 from admin_gui.sdk.event_format import FileSchemas, Line, decode_line, decode_lines
-from admin_gui.sdk.events import LOSS_COMMAND
+from admin_gui.sdk.events import CLEARING_COMMANDS, LOSS_COMMAND
 
 
 class _Route(NamedTuple):
@@ -92,7 +92,7 @@ class SourceEvents:
 
     def _command(self, command: Line, position: int) -> None:
         name = (command.command or "").lower()
-        if name in ("refresh", "drop"):
+        if name in CLEARING_COMMANDS:
             self._files.clear(self._source_id, command, position, is_drop=name == "drop")
             self._routes.clear()
         elif name == LOSS_COMMAND:

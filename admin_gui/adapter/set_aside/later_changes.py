@@ -21,13 +21,13 @@ from admin_gui.adapter.set_aside import items
 from admin_gui.adapter.set_aside.items import Item
 from admin_gui.model.set_aside import ItemState
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, FileSchemas, Line, origin_of
+from admin_gui.sdk.events import CLEARING_COMMANDS
 from admin_gui.sdk.origins import may_be_same
 
 #: In the place of a key: a `refresh` or a `drop`, a `create`, and a record that has no key.
 CLEARED = "cleared"
 DECLARED = "declared"
 NO_KEY = "no key"
-_CLEARING_COMMANDS = ("refresh", "drop")
 #: The noted changes take no more than about this, and no more than half the free disk.
 ROOM_BYTES = 256 * 2**20
 _TABLES = (
@@ -73,7 +73,7 @@ class KeyChange(NamedTuple):
 
 def is_clearing(line: Line) -> bool:
     """Tells whether a line is a `refresh` or a `drop`."""
-    return line.op == "command" and (line.command or "").lower() in _CLEARING_COMMANDS
+    return line.op == "command" and (line.command or "").lower() in CLEARING_COMMANDS
 
 
 def keys_of(line: Line, schemas: FileSchemas) -> list[str]:

@@ -363,7 +363,7 @@ class _TargetWorker(WorkerBase):
             operation = item.operation  # a filter may have made it another
         self.feeder.hand(operation, item, size)
         self.counters[COUNT_SLOTS[operation]] += 1
-        if line.command == "refresh":
+        if line.command and line.command.lower() == "refresh":
             self._loads.note_refresh(self._admission.verdict_on(line, source).listed_name)
 
     def _end_transaction(self, tx: str | None, position: int) -> None:

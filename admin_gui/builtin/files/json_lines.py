@@ -10,10 +10,10 @@ from typing import IO
 
 from admin_gui.builtin.files.publishing import Publisher
 from admin_gui.sdk import Command, Commit, Event, Field, encode_event, encode_json
+from admin_gui.sdk.events import USUAL_KEY
 from admin_gui.sdk.origins import may_be_same
 
 #: What a source takes for the key of a file that has had no `create`.
-_USUAL_KEY = ["ISN"]
 #: Stands for None among the keys of the stored notes, which are JSON.
 _NO_ORIGIN = ""
 #: The digest of a `create` that a reader may or may not have. No fields have it.
@@ -73,7 +73,7 @@ class JsonLinesWriter:
         is_create = event.operation == "create"
         in_force = self._digest_in_force(event)
         if event.fields is None and in_force is None and not is_create:
-            return _USUAL_KEY
+            return [USUAL_KEY]
         description = encode_json([event.fields or [], event.key])
         digest = hashlib.sha256(description).hexdigest()[:16]
         if is_create:

@@ -21,6 +21,7 @@ from admin_gui.builtin.message_queue.refusals import NoSuchQueue
 from admin_gui.builtin.message_queue.rules import LOGIN_KEYS, login_faults
 from admin_gui.builtin.message_queue.session import QueueSession
 from admin_gui.sdk import AdminError, Choice, Command, Commit, Event, Layout, Step, encode_event
+from admin_gui.sdk.events import USUAL_KEY
 
 _LATE_REFUSAL_SECONDS = 2.0
 _FOUR_BYTES = re.compile(rb"[\xf0-\xf4]...")
@@ -149,7 +150,9 @@ class MessageQueue(forwarding.ForwardingTarget):
         if isinstance(item, Event):
             self._declare(item)
         # A reader knows the key only from a `create`, or if it is the default.
-        is_key_unknown = isinstance(item, Event) and not item.fields and list(item.key) != ["ISN"]
+        is_key_unknown = (
+            isinstance(item, Event) and not item.fields and list(item.key) != [USUAL_KEY]
+        )
         self._send(encode_event(item, key=is_key_unknown), item.source)
 
     def _declare(self, event: Event) -> None:

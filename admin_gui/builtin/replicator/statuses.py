@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from admin_gui.builtin.replicator.errors import BadData, shown_bytes
 from admin_gui.builtin.replicator.messages.elements import Element
-from admin_gui.sdk.events import LOSS_COMMAND
+from admin_gui.sdk.events import CLEARING_COMMANDS, LOSS_COMMAND
 
 
 class Severity(Enum):
@@ -30,7 +30,7 @@ class Reaction(NamedTuple):
     @property
     def clears_file(self) -> bool:
         """Tells whether targets are to empty or remove the file."""
-        return self.command in ("refresh", "drop")
+        return self.command in CLEARING_COMMANDS
 
 
 #: After these, messages are numbered anew.

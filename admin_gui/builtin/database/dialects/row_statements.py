@@ -221,8 +221,12 @@ class RowStatements:
         placeholders = ", ".join([PLACEHOLDER] * len(rows.columns))
         return f"({self.listed(rows.columns)}) VALUES ({placeholders})"
 
+    def matching(self, columns: Sequence[SqlColumn]) -> str:
+        """Returns the condition that each of some columns equals a value that is yet to come."""
+        return self.listed(columns, f"{{}} = {PLACEHOLDER}", " AND ")
+
     def _key_condition(self, rows: TableRows) -> str:
-        return self.listed(rows.key_columns, f"{{}} = {PLACEHOLDER}", " AND ")
+        return self.matching(rows.key_columns)
 
     def _assignments(self, rows: TableRows) -> str:
         return self.listed(rows.other_columns, f"{{}} = {PLACEHOLDER}")

@@ -79,7 +79,7 @@ class CarryLog:
         table = self.make_table()
         selected = self._dialect.listed(self._columns(table, ["values_digest", "record_copy"]))
         key = self._columns(table, _KEY)
-        condition = self._dialect.listed(key, "{} = \0", " AND ")
+        condition = self._dialect.matching(key)
         statement = f"SELECT {selected} FROM {table.sql} WHERE {condition}"
         rows = self._query(statement, key, claim, carry_id)
         if not rows:
@@ -92,7 +92,7 @@ class CarryLog:
         """Tells whether a transaction with the same id has carried something else."""
         table = self.make_table()
         key = self._columns(table, _KEY)
-        same_place = self._dialect.listed(key[:-1], "{} = \0", " AND ")
+        same_place = self._dialect.matching(key[:-1])
         other_content = self._dialect.listed(key[-1:], "{} <> \0")
         rows = f"{table.sql} WHERE {same_place} AND {other_content}"
         return bool(self._query(self._dialect.first_row_query.format(rows), key, claim, carry_id))

@@ -21,7 +21,7 @@ from admin_gui.builtin.database.values.column_capacity import ValueKind
 from admin_gui.builtin.database.values.flatten import EACH, INDEX, FieldPath, FlatTable
 from admin_gui.builtin.database.values.number_spelling import with_numbers_as_text, without_zeros
 from admin_gui.builtin.database.values.value_conversion import (
-    ValueDoesNotFit,
+    ColumnRefusesValue,
     Values,
     fitted_field,
     mapped,
@@ -149,7 +149,7 @@ class ComparedTable:
         parse = column.name not in self._claimed.made_columns
         try:
             return fitted_field(values, column.capacity, field, parse=parse)
-        except ValueDoesNotFit:
+        except ColumnRefusesValue:
             if len(values) == 1:
                 return values
         return [self._fitted(column, [value], field)[0] for value in values]

@@ -13,7 +13,7 @@ from admin_gui.builtin.database.reading_back.flat_records import KeyText
 from admin_gui.builtin.database.values import column_capacity
 from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
 from admin_gui.builtin.database.values.flatten import typed
-from admin_gui.builtin.database.values.value_conversion import ValueDoesNotFit, Values, fitted
+from admin_gui.builtin.database.values.value_conversion import ColumnRefusesValue, Values, fitted
 from admin_gui.sdk import Field, Permanent, encode_json
 from admin_gui.sdk.schema import decode_exactly
 
@@ -77,7 +77,7 @@ class SourceKeys:
             return _typed(value, field)
         if isinstance(value, float):
             value = Decimal(repr(value))
-        with contextlib.suppress(ValueDoesNotFit):
+        with contextlib.suppress(ColumnRefusesValue):
             (value,) = fitted([value], Capacity(capacity.kind, is_zoned=True), parse=True)
         has_zone = isinstance(sample, datetime) and sample.tzinfo
         if has_zone and isinstance(value, datetime) and not value.tzinfo:

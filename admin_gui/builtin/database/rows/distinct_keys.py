@@ -100,7 +100,7 @@ def _query(
         placeholders = ", ".join("\0" * rows.size)
         condition = f"{dialect.listed(key)} IN ({placeholders})"
     else:
-        one_key = dialect.listed(key, "{} = \0", " AND ")
+        one_key = dialect.matching(key)
         condition = " OR ".join([f"({one_key})"] * rows.size)
     statement = f"SELECT {selected} FROM {rows.table.sql} WHERE {condition}{ending}"
     values = [value for row in zip(*rows.values[: rows.keys], strict=True) for value in row]

@@ -88,7 +88,7 @@ class StoredRecords:
             if not column.is_generated or column in key_rows.columns
         ]
         selected = ", ".join(dialect.for_copying(column)[0] for column in columns)
-        condition = dialect.listed(key_rows.columns, "{} = \0", " AND ")
+        condition = dialect.matching(key_rows.columns)
         statement = f"SELECT {selected} FROM {table.sql} WHERE {condition}"
         key = [values[0] for values in key_rows.values]
         rows = dialect.query(self._database.connection, statement, key_rows.columns, key)

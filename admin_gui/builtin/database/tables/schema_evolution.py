@@ -19,7 +19,7 @@ from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKin
 from admin_gui.builtin.database.values.flatten import INDEX, FieldPath, names_in
 from admin_gui.builtin.database.values.number_spelling import NUMBER_TYPES
 from admin_gui.builtin.database.values.value_conversion import (
-    ValueDoesNotFit,
+    ColumnRefusesValue,
     as_text,
     fits,
     fitted,
@@ -92,13 +92,13 @@ class TableFitter:
             self._take_zone(path, values)
         try:
             return self._converted(path, values)
-        except ValueDoesNotFit as misfit:
+        except ColumnRefusesValue as misfit:
             if not is_ours:
                 raise self._misfit_error(path, column, values, misfit.row) from None
         self._widen(path, values)
         try:
             return self._converted(path, values)
-        except ValueDoesNotFit as misfit:
+        except ColumnRefusesValue as misfit:
             raise self._misfit_error(path, self.column(path), values, misfit.row) from None
 
     def _converted(self, path: FieldPath, values: list[Any]) -> list[Any]:
@@ -286,11 +286,10 @@ class TableFitter:
             if changes.may_rename:
                 if path in self._column_names:  # of another field, which no longer has that name
                     self._move_column(path, self._spare_path(path))
-                self._move_column(former, path)
             elif name in self.table.columns and not self._would_choose(name, path):
                 changes.refuse_rows_under(self.table, name, path)
-            else:
-                self._move_column(former, path)
+                continue
+            self._move_column(former, path)
 
     def _would_choose(self, name: str, path: FieldPath) -> bool:
         """Tells whether a column also fits a field's new name, as in another letter case."""
@@ -393,7 +392,7 @@ class TableFitter:
         wider = self._wider_column(column, values)
         try:
             fitted(values, wider.capacity, parse=False)
-        except ValueDoesNotFit as misfit:
+        except ColumnRefusesValue as misfit:
             raise self._misfit_error(path, column, values, misfit.row) from None
         if wider.capacity.kind is ValueKind.STRING:
             column = self._text_columns.note_widening(path, column)

@@ -15,7 +15,7 @@ from admin_gui.builtin.database.values.number_spelling import (
     number_text,
     without_zeros,
 )
-from admin_gui.builtin.database.values.value_conversion import ValueDoesNotFit, fitted
+from admin_gui.builtin.database.values.value_conversion import ColumnRefusesValue, fitted
 
 _MOST_ZEROS = 100
 _KEYS_IN_A_QUERY = 100
@@ -85,7 +85,7 @@ def _candidate_rows(
             bound_columns.append(column)
     try:
         values = [value for key in keys for value in _bound(table_keys.columns, key, places)]
-    except ValueDoesNotFit:
+    except ColumnRefusesValue:
         return []  # the table cannot have such a key
     condition = " OR ".join([f"({' AND '.join(terms)})"] * len(keys))
     selected = dialect.listed(table_keys.columns[index] for index in places)

@@ -32,7 +32,7 @@ _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _SECOND_DIGITS = 6
 
 
-class ValueDoesNotFit(Exception):
+class ColumnRefusesValue(Exception):
     """Names the row whose value a column would cut, round or refuse."""
 
     def __init__(self, row: int) -> None:
@@ -58,7 +58,7 @@ def as_text(value: Any) -> str:
 
 
 def fitted(values: Values, capacity: Capacity, *, parse: bool) -> Values:
-    """Returns the values as a column takes them, or raises `ValueDoesNotFit`.
+    """Returns the values as a column takes them, or raises `ColumnRefusesValue`.
 
     `parse` reads text as the column's type. Without it "007" is no number, so that its column can
     widen to text.
@@ -70,7 +70,7 @@ def fitted(values: Values, capacity: Capacity, *, parse: bool) -> Values:
             try:
                 _fitted([value], capacity, parse)
             except _FAILURES:
-                raise ValueDoesNotFit(row) from None
+                raise ColumnRefusesValue(row) from None
         raise
 
 
