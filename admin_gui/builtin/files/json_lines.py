@@ -13,7 +13,6 @@ from admin_gui.sdk import Command, Commit, Event, Field, encode_event, encode_js
 from admin_gui.sdk.events import USUAL_KEY
 from admin_gui.sdk.origins import may_be_same
 
-#: What a source takes for the key of a file that has had no `create`.
 #: Stands for None among the keys of the stored notes, which are JSON.
 _NO_ORIGIN = ""
 #: The digest of a `create` that a reader may or may not have. No fields have it.
