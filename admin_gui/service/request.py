@@ -5,9 +5,12 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from admin_gui.model.consent import NO_CONSENT, Consent
+
+if TYPE_CHECKING:
+    from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 
 
 class Request:
@@ -49,3 +52,15 @@ class EnvironmentCalls(HostCalls):
     def __init__(self, folder: Path, request: Request) -> None:
         super().__init__(request)
         self._folder = folder
+
+    def _load(self) -> LoadedEnvironment:
+        """Reads the environment, and scans those of its packages that are new or have changed."""
+        return self._load_unscanned().scanned(self._request.cancel)
+
+    def _load_unscanned(self) -> LoadedEnvironment:
+        """Reads the environment, and runs none of its packages."""
+        # Imported here, since every command imports this module and some load no environment.
+        from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+        from admin_gui.environment.folder import Environment
+
+        return LoadedEnvironment(Environment.load(self._folder))

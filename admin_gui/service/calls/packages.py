@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from admin_gui.actions.go_etl import job_import
 from admin_gui.actions.packages import missing_libraries, registering, requirements, rescanning
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment.folder import Environment
 from admin_gui.model.hosts import HostPath, local_path
 from admin_gui.model.imported_job import ImportedJob
 from admin_gui.model.packages import Package, Scan
@@ -20,19 +18,19 @@ class PackageCalls(EnvironmentCalls):
     @reads
     def contents(self) -> list[PackageContents]:
         """Returns what the built-in package and each registered one hold."""
-        loaded = self._load_scanned()
+        loaded = self._load()
         scans = [scan for scan in loaded.scans.values() if scan]
         return [PackageContents(loaded.stored_location(scan.package), scan) for scan in scans]
 
     @reads
     def registered(self, name_or_path: str) -> Package:
         """Finds a registered package, which may be gone from the disk."""
-        return registering.registered(self._load(), name_or_path)
+        return registering.registered(self._load_unscanned(), name_or_path)
 
     @reads
     def registered_or_on_disk(self, name_or_path: str) -> Package:
         """Finds a registered package, or else the one that lies at a path."""
-        return registering.registered_or_on_disk(self._load(), name_or_path)
+        return registering.registered_or_on_disk(self._load_unscanned(), name_or_path)
 
     @reports(InstallProgress)
     def register(self, package: Package, in_place_of: Package | None = None) -> Scan:
@@ -41,7 +39,7 @@ class PackageCalls(EnvironmentCalls):
         It asks first if the package lacks requirements, or has no types.
         """
         return registering.scan_and_register(
-            self._load(),
+            self._load_unscanned(),
             package,
             in_place_of=in_place_of,
             consent=self._request.consent,
@@ -56,7 +54,7 @@ class PackageCalls(EnvironmentCalls):
         from admin_gui.actions.packages import uploads
 
         return uploads.register(
-            self._load(),
+            self._load_unscanned(),
             local_path(file),
             in_place_of=in_place_of,
             consent=self._request.consent,
@@ -66,12 +64,12 @@ class PackageCalls(EnvironmentCalls):
 
     def deregister(self, package: Package) -> list[str]:
         """Deregisters a package, and asks first if it is in use. Returns the names of its users."""
-        return registering.deregister(self._load_scanned(), package, consent=self._request.consent)
+        return registering.deregister(self._load(), package, consent=self._request.consent)
 
     @reads
     def rescan(self, package: Package) -> Scan:
         """Scans a package afresh, unless its code waits to be accepted."""
-        return rescanning.rescan(self._load(), package, cancel=self._request.cancel)
+        return rescanning.rescan(self._load_unscanned(), package, cancel=self._request.cancel)
 
     @reports(InstallProgress)
     def install_libraries(self, names: list[str]) -> None:
@@ -86,16 +84,10 @@ class PackageCalls(EnvironmentCalls):
         """Asks first, and installs what a package lacks. Its progress is `InstallProgress`."""
         request = self._request
         return requirements.ask_and_install(
-            self._load(), package, request.consent, request.on_progress, request.cancel
+            self._load_unscanned(), package, request.consent, request.on_progress, request.cancel
         )
 
     def import_job(self, path: HostPath) -> ImportedJob:
         """Adds a disabled Database target for each SQL writer of a go-etl job."""
         consent = self._request.consent
-        return job_import.import_job(self._load_scanned(), local_path(path), consent=consent)
-
-    def _load(self) -> LoadedEnvironment:
-        return LoadedEnvironment(Environment.load(self._folder))
-
-    def _load_scanned(self) -> LoadedEnvironment:
-        return self._load().scanned(self._request.cancel)
+        return job_import.import_job(self._load(), local_path(path), consent=consent)

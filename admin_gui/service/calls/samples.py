@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from admin_gui.actions.records.given_records import RecordSampler
 from admin_gui.actions.records.source_files import source_files
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.source_files import Matches, SampleLine, SourceFiles
 from admin_gui.sdk.parameters import Stored
 from admin_gui.service.marks import reads, reports
@@ -36,6 +35,3 @@ class SampleCalls(EnvironmentCalls):
         if lines:
             return sampler.of_lines(lines)
         return sampler.of_kept_records(self._request.on_progress)
-
-    def _load(self) -> LoadedEnvironment:
-        return LoadedEnvironment.load(self._folder, self._request.cancel)

@@ -29,11 +29,11 @@ class SetAsideCalls(EnvironmentCalls):
     @reads
     def record_at_fault(self, item_id: int) -> RecordAtFault:
         """Returns the event that an item's target failed on, or its unreadable line."""
-        return set_aside_list.record_at_fault(self._loaded(), item_id)
+        return set_aside_list.record_at_fault(self._load_ignoring_cancel(), item_id)
 
     def mend(self, item_id: int, text: bytes) -> str:
         """Keeps a text for the place of an unreadable line. Returns what still hinders a resend."""
-        return set_aside_list.mend(self._loaded(), item_id, text)
+        return set_aside_list.mend(self._load_ignoring_cancel(), item_id, text)
 
     def resend(self, name: str, ids: Sequence[int] = ()) -> int:
         """Resends waiting items, and returns the number of their events. It does not wait."""
@@ -42,7 +42,9 @@ class SetAsideCalls(EnvironmentCalls):
     @reads
     def wait_for_resend(self, name: str, ids: Sequence[int] = ()) -> bool:
         """Tells whether a target has had its resends, once it has or cannot have them now."""
-        return set_aside_settling.wait_for_resend(self._loaded(), name, ids, self._request.cancel)
+        return set_aside_settling.wait_for_resend(
+            self._load_ignoring_cancel(), name, ids, self._request.cancel
+        )
 
     def discard(self, name: str, ids: Sequence[int] = ()) -> int:
         """Drops waiting items, and returns the number of their events."""
@@ -55,11 +57,11 @@ class SetAsideCalls(EnvironmentCalls):
     def _settle(self, kind: OperationKind, action: _Settling, name: str, ids: Sequence[int]) -> int:
         consent = self._request.consent
         with auditing.recorded(self._folder, kind, name, consent) as outcome:
-            events = action(self._loaded(), name, ids, consent)
+            events = action(self._load_ignoring_cancel(), name, ids, consent)
             outcome.detail = counted(events, "event")
             # It asks only if there are items, and an item may have no event.
             outcome.has_happened = bool(events or consent.tokens)
         return events
 
-    def _loaded(self) -> LoadedEnvironment:
+    def _load_ignoring_cancel(self) -> LoadedEnvironment:
         return LoadedEnvironment.load(self._folder)

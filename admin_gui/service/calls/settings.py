@@ -6,8 +6,6 @@ A few import their action only when called, to keep `show` and `set` quick.
 from __future__ import annotations
 
 from admin_gui.actions.settings import assignments, editing, entries, reading
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
-from admin_gui.environment.folder import Environment
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
 from admin_gui.model.problems import Problem
@@ -61,7 +59,7 @@ class SettingsCalls(EnvironmentCalls):
     @reads
     def open(self, entry: Entry) -> SavedSettings:
         """Returns what an editor needs for an entry, even a removed one. It waits for no scan."""
-        return reading.for_editor(LoadedEnvironment(Environment.load(self._folder)), entry)
+        return reading.for_editor(self._load_unscanned(), entry)
 
     def save(self, draft: DraftState) -> SaveOutcome:
         """Saves an editor's edits, unless someone else has changed the same settings."""
@@ -124,6 +122,3 @@ class SettingsCalls(EnvironmentCalls):
         from admin_gui.actions.settings import removing
 
         removing.remove(self._load(), name, consent=self._request.consent)
-
-    def _load(self) -> LoadedEnvironment:
-        return LoadedEnvironment.load(self._folder, self._request.cancel)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from admin_gui.adapter.metrics import families
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.service.marks import reads
 from admin_gui.service.request import EnvironmentCalls
 
@@ -23,6 +22,3 @@ class SupportCalls(EnvironmentCalls):
         from admin_gui.actions.support import bundle
 
         return bundle.pack(self._load(), with_messages=with_messages)
-
-    def _load(self) -> LoadedEnvironment:
-        return LoadedEnvironment.load(self._folder, self._request.cancel)

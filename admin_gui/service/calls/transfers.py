@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from admin_gui.actions.environments import accepting, backing_up, bundling, exporting, promoting
 from admin_gui.actions.packages import registering
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.differences import Difference
 from admin_gui.model.hosts import HostPath, local_path
 from admin_gui.model.packages import Package
@@ -83,9 +82,6 @@ class TransferCalls(EnvironmentCalls):
         loaded = self._load()
         only = registering.registered(loaded, location) if location else None
         return accepting.accept(loaded, only, self._request.consent)
-
-    def _load(self) -> LoadedEnvironment:
-        return LoadedEnvironment.load(self._folder, self._request.cancel)
 
 
 def _whole(bundle: Bundle, packages_file: HostPath | None) -> Bundle:

@@ -7,7 +7,6 @@ from admin_gui.actions.running import checking, previewing, source_trying
 from admin_gui.actions.running.trying import PreparedTry
 from admin_gui.actions.settings import type_questions
 from admin_gui.actions.versions import auditing
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.model.choices import OfferedValues
 from admin_gui.model.operations import OperationKind
 from admin_gui.model.startup import Startup
@@ -120,6 +119,3 @@ class TrialCalls(EnvironmentCalls):
         loaded = self._load()
         entry = loaded.environment.entry(name)
         return PreparedTry(loaded, entry, events, settings, self._request.cancel)
-
-    def _load(self) -> LoadedEnvironment:
-        return LoadedEnvironment.load(self._folder, self._request.cancel)

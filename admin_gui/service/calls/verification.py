@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from admin_gui.actions.records import verifying
 from admin_gui.actions.versions import auditing
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.verification.obstacles import obstacle
 from admin_gui.model.operations import OperationKind
 from admin_gui.model.verification import Verification, VerifyProgress
@@ -44,6 +43,3 @@ class VerificationCalls(EnvironmentCalls):
         """Tells why a target's type or settings rule a Verify out. Empty if they do not."""
         loaded = self._load()
         return obstacle(loaded, loaded.environment.source_or_target(name))
-
-    def _load(self) -> LoadedEnvironment:
-        return LoadedEnvironment.load(self._folder, self._request.cancel)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from admin_gui.actions.versions import auditing, comparing, restoring, snapshots
 from admin_gui.actions.versions.snapshots import Snapshot
-from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.history import History
 from admin_gui.environment.operations import OperationLog
 from admin_gui.model.operations import Operation
@@ -38,12 +37,12 @@ class VersionCalls(EnvironmentCalls):
 
     def restore(self, number: int, name: str | None = None) -> Restored:
         """Brings back a version, or one source or target of it. Asks first."""
-        loaded = LoadedEnvironment.load(self._folder, self._request.cancel)
+        loaded = self._load()
         with auditing.asking_for_reason(self._folder):
             return restoring.restore(loaded, number, name, self._request.consent)
 
     def _snapshot(self, number: int | None) -> Snapshot:
-        loaded = LoadedEnvironment.load(self._folder, self._request.cancel)
+        loaded = self._load()
         if number is None:
             return snapshots.current(loaded)
         return snapshots.of_version(loaded, number)
