@@ -11,49 +11,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from admin_gui.cli import streams
-from admin_gui.model.entries import folded
-from admin_gui.model.environment_list import ListedFolder
 from admin_gui.model.hosts import HostPath, ServerPath, is_url, refuse_other_address
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.shell import command_line
 from admin_gui.service import Host
 from admin_gui.service.user_list import UserList
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
-
-
-def locate(text: str, *, asks_server: bool = True) -> HostPath:
-    """Finds the environment that a command names.
-
-    Unless the server is asked, a folder that has gone would pass for one in which nothing runs.
-    """
-    user_list = UserList(Host())
-    folder = user_list.locate(text)
-    for listed in _listed_on_servers(user_list):
-        if listed.folder == folder and asks_server:
-            _refuse_if_gone(listed)
-        if listed.folder != folder and folded(listed.name) == folded(text):
-            raise AdminError(
-                f'"{text}" may mean {folder} on this machine, or {listed.folder} in your list. '
-                "Give the one that you mean in full."
-            )
-    return folder
-
-
-def _listed_on_servers(user_list: UserList) -> list[ListedFolder]:
-    try:
-        return [each for each in user_list.listed() if isinstance(each.folder, ServerPath)]
-    except AdminError:
-        return []  # a damaged list must keep no adapter from being stopped by its path
-
-
-def _refuse_if_gone(listed: ListedFolder) -> None:
-    if Host().at(listed.folder).system.environment_at(listed.folder) is None:
-        raise AdminError(
-            f'"{listed.name}" is listed at {listed.folder}, where there is no environment now. '
-            "If it has moved, forget it and connect to its new place."
-        ).with_command(command_line("target-admin", "forget", listed.name))
 
 
 class _EnvironmentType(click.ParamType):  # type: ignore[type-arg,unused-ignore]
@@ -68,7 +32,7 @@ class _EnvironmentType(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         self, value: str | HostPath, param: click.Parameter | None, ctx: click.Context | None
     ) -> HostPath:
         """Returns the environment's folder."""
-        return locate(str(value), asks_server=self._asks_server)
+        return UserList(Host()).locate(str(value), asks_server=self._asks_server)
 
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str

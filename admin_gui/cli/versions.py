@@ -14,6 +14,8 @@ from admin_gui.model.naming import written_key
 from admin_gui.model.operations import Operation
 from admin_gui.model.versions import SavedVersion, SettingsSnapshot
 from admin_gui.sdk.errors import AdminError
+from admin_gui.service import Host
+from admin_gui.service.user_list import UserList
 
 
 @click.command("diff")
@@ -25,12 +27,14 @@ from admin_gui.sdk.errors import AdminError
 def diff(left: str, right: str, name: str | None, as_json: bool, as_csv: bool) -> None:
     """Compare two environments, setting by setting. DIR@VERSION is one from the history."""
     _refuse_both(as_json, as_csv)
-    left_title, left_snapshot = _titled_snapshot(left)
-    right_title, right_snapshot = _titled_snapshot(right)
+    left_folder, left_number = _folder_and_version(left)
+    left_title, left_snapshot = _titled_snapshot(left_folder, left_number)
+    right_folder, right_number = _folder_and_version(right)
+    right_title, right_snapshot = _titled_snapshot(right_folder, right_number)
     if name and not left_snapshot.find(name) and not right_snapshot.find(name):
         raise AdminError(f'Neither side has a source or target named "{name}".')
     found = comparison.differences(left_snapshot, right_snapshot, name)
-    if _folder_and_version(left)[0] != _folder_and_version(right)[0]:
+    if left_folder != right_folder:
         found = drift.with_expected_marked(found, left_snapshot, right_snapshot)
     sides = (left_title, right_title)
     if as_json:
@@ -90,8 +94,7 @@ def restore(folder: HostPath, number: int, name: str | None) -> None:
     print_needed_loads(folder)
 
 
-def _titled_snapshot(argument: str) -> tuple[str, SettingsSnapshot]:
-    folder, number = _folder_and_version(argument)
+def _titled_snapshot(folder: HostPath, number: int | None) -> tuple[str, SettingsSnapshot]:
     snapshot = call(folder, lambda service: service.versions.snapshot(number))
     if number is None:
         return snapshot.name, snapshot
@@ -99,14 +102,18 @@ def _titled_snapshot(argument: str) -> tuple[str, SettingsSnapshot]:
 
 
 def _folder_and_version(argument: str) -> tuple[HostPath, int | None]:
-    """A folder's own name may end in @ and a number, so the whole argument is tried first."""
+    """Reads `DIR` or `DIR@VERSION`.
+
+    A folder's own name may end in @ and a number, so the whole argument is tried first.
+    """
+    user_list = UserList(Host())
     try:
-        return arguments.locate(argument), None
+        return user_list.locate(argument, asks_server=True), None
     except AdminError:
         folder_or_name, at_sign, number = argument.rpartition("@")
         if not at_sign or not number.isdecimal():
             raise
-    return arguments.locate(folder_or_name), int(number)
+    return user_list.locate(folder_or_name, asks_server=True), int(number)
 
 
 def _as_json(difference: Difference) -> dict[str, object]:

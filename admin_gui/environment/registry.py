@@ -73,7 +73,7 @@ def _is_there(folder: Path) -> bool:
     return os.path.exists(folder / CONTEXT)
 
 
-def holder(name: str, besides: Path | None = None) -> Path | None:
+def folder_named(name: str, besides: Path | None = None) -> Path | None:
     """Finds the listed folder whose environment has this name now."""
     names = listed()
     # One that had the name already comes before one that was given it by hand.
@@ -92,9 +92,9 @@ def holder(name: str, besides: Path | None = None) -> Path | None:
     return None
 
 
-def holder_anywhere(name: str, besides: Path | None = None) -> HostPath | None:
+def folder_named_anywhere(name: str, besides: Path | None = None) -> HostPath | None:
     """Finds the environment that has this name in the list, on this machine or on a server."""
-    return holder(name, besides) or server_list.holder(name)
+    return folder_named(name, besides) or server_list.folder_named(name)
 
 
 def name_taken(name: str, other: HostPath) -> AdminError:
@@ -109,7 +109,7 @@ def locate(folder_or_name: str) -> Path:
         return real(given.parent)
     if os.path.lexists(given / CONTEXT):
         return real(given)
-    folder = holder(folder_or_name)
+    folder = folder_named(folder_or_name)
     if folder is None:
         raise AdminError(
             f'"{folder_or_name}" is neither a folder with a {CONTEXT} '
@@ -120,13 +120,13 @@ def locate(folder_or_name: str) -> Path:
 
 def original_of(environment: Environment) -> Path | None:
     """Finds the listed folder that this is a copy of, by its name now or at its last save."""
-    original = holder(environment.name, besides=environment.folder)
+    original = folder_named(environment.name, besides=environment.folder)
     if original or environment.folder in listed():
         return original
     former_name = History(environment.folder).latest_name()
     if not former_name:
         return None
-    return holder(former_name, besides=environment.folder)
+    return folder_named(former_name, besides=environment.folder)
 
 
 def refuse_copy(environment: Environment) -> None:

@@ -35,10 +35,10 @@ def listed() -> dict[ServerPath, str]:
         ) from None
 
 
-def holder(name: str, besides: HostPath | None = None) -> ServerPath | None:
+def folder_named(name: str) -> ServerPath | None:
     """Finds the folder that is listed under a name."""
     for folder, listed_name in listed().items():
-        if folder != besides and folded(listed_name) == folded(name):
+        if folded(listed_name) == folded(name):
             return folder
     return None
 

@@ -10,10 +10,11 @@ from admin_gui.environment import registry, server_list
 from admin_gui.environment.folder import CONTEXT
 from admin_gui.model import naming
 from admin_gui.model.connection import CallCutOff
-from admin_gui.model.entries import MAX_NAME, valid_name
+from admin_gui.model.entries import MAX_NAME, folded, valid_name
 from admin_gui.model.environment_list import ListedFolder, ask_before_forgetting
 from admin_gui.model.hosts import HostPath, Server, ServerPath, is_url, server_of
 from admin_gui.sdk.errors import AdminError
+from admin_gui.sdk.shell import command_line
 from admin_gui.service.interface import Host
 
 if TYPE_CHECKING:
@@ -40,23 +41,22 @@ class UserList:
         on_servers = [ListedFolder(folder, name) for folder, name in server_list.listed().items()]
         return self._host.environments.listed() + on_servers
 
-    def locate(self, text: str) -> HostPath:
+    def locate(self, text: str, *, asks_server: bool = False) -> HostPath:
         """Finds an environment by its folder, its context.xml, its URL, or its name in the list.
 
-        Only for a URL that is not listed is the server asked.
+        A server is asked about a URL that is not listed. With `asks_server` it is asked about a
+        listed folder too, since one that has gone would pass for one in which nothing runs.
         """
-        if is_url(text):
-            folder = ServerPath.from_url(text)
-            if folder in server_list.listed():
-                return folder
-            return self._real_folder(folder)
-        try:
-            return self._host.environments.locate(text)
-        except AdminError:
-            on_server = server_list.holder(text)
-            if on_server is None:
-                raise
-            return on_server
+        folder = self._find(text)
+        for listed_folder, name in _readable_server_list().items():
+            if listed_folder == folder and asks_server:
+                self._refuse_if_gone(listed_folder, name)
+            if listed_folder != folder and folded(name) == folded(text):
+                raise AdminError(
+                    f'"{text}" may mean {folder} on this machine, or {listed_folder} in your list. '
+                    "Give the one that you mean in full."
+                )
+        return folder
 
     def connect(
         self, folder: HostPath, name: str | None = None, in_place_of: HostPath | None = None
@@ -70,7 +70,7 @@ class UserList:
             # A call alone would use the program that the list has so far.
             connections.reconnect(folder.server, self._host.request.cancel)
         real_folder = self._real_folder(folder)
-        name = _unused(name, folder, real_folder, in_place_of)
+        name = _unused_name(name, folder, real_folder, in_place_of)
         present_name = server_list.listed().get(real_folder)
         if isinstance(in_place_of, ServerPath):
             present_name = server_list.listed().get(in_place_of, present_name)
@@ -78,11 +78,13 @@ class UserList:
         def remember(added: ListedFolder) -> ListedFolder:
             return _remember(folder, added.folder, name or present_name or added.name, in_place_of)
 
-        return _then(partial(self._host.at(folder).environments.add, real_folder), remember)
+        return _call_and_remember(
+            partial(self._host.at(folder).environments.add, real_folder), remember
+        )
 
     def suggest(self, wanted_name: str, server: Server | None = None) -> ListedFolder:
         """Returns a free name for a new environment, and the folder that it gets by default."""
-        name = naming.free_name(wanted_name, registry.holder_anywhere)
+        name = naming.free_name(wanted_name, registry.folder_named_anywhere)
         return self._host.at(server).environments.suggest(name)
 
     def create(self, folder: HostPath, name: str | None = None, demo: bool = False) -> ListedFolder:
@@ -90,8 +92,8 @@ class UserList:
         if not isinstance(folder, ServerPath):
             return self._host.environments.create(folder, name, demo)
         environments = self._host.at(folder).environments
-        create = partial(environments.create, folder, _unused(name, folder), demo)
-        return _then(create, lambda made: _remember(folder, made.folder, made.name))
+        create = partial(environments.create, folder, _unused_name(name, folder), demo)
+        return _call_and_remember(create, lambda made: _remember(folder, made.folder, made.name))
 
     def clone(
         self, original: HostPath, folder: HostPath, name: str | None, seen: CopyPreview
@@ -101,8 +103,10 @@ class UserList:
         if not isinstance(folder, ServerPath):
             return self._host.environments.clone(original, folder, name, seen)
         environments = self._host.at(folder).environments
-        clone = partial(environments.clone, original, folder, _unused(name, folder), seen)
-        return _then(clone, lambda made: _remember(folder, made, name or made.name).folder)
+        clone = partial(environments.clone, original, folder, _unused_name(name, folder), seen)
+        return _call_and_remember(
+            clone, lambda made: _remember(folder, made, name or made.name).folder
+        )
 
     def import_archive(
         self,
@@ -115,7 +119,7 @@ class UserList:
         from admin_gui.service import carrying  # only now, since every command imports this module
 
         if isinstance(folder, ServerPath):
-            name = _unused(name, folder)
+            name = _unused_name(name, folder)
         environments = self._host.at(folder).environments
 
         def remember(imported: Imported) -> Imported:
@@ -125,25 +129,25 @@ class UserList:
 
         with carrying.uploaded(self._host.request, server_of(folder), archive) as there:
             unpack = partial(environments.import_archive, there, folder, name, hold_packages)
-            return _then(unpack, remember)
+            return _call_and_remember(unpack, remember)
 
     def rename(self, folder: HostPath, name: str) -> list[str]:
         """Renames an environment, or names a copied folder. Returns the entries it disabled."""
         if not isinstance(folder, ServerPath):
             return self._host.environments.rename(folder, name)
         real_folder = self._real_folder(folder)
-        _unused(name, real_folder)
+        _unused_name(name, real_folder)
 
         def remember(disabled: list[str]) -> list[str]:
             _remember(folder, real_folder, name)
             return disabled
 
         rename = partial(self._host.at(folder).environments.rename, real_folder, name)
-        return _then(rename, remember)
+        return _call_and_remember(rename, remember)
 
     def forget(self, text: str) -> None:
         """Takes an environment off the list, without connecting. Its files stay."""
-        folder = ServerPath.from_url(text) if is_url(text) else server_list.holder(text)
+        folder = ServerPath.from_url(text) if is_url(text) else server_list.folder_named(text)
         if folder is None:
             self._host.environments.forget(text)
             return
@@ -153,8 +157,32 @@ class UserList:
         ask_before_forgetting(ListedFolder(folder, name), self._host.request.consent)
         server_list.forget(folder)
 
+    def _find(self, text: str) -> HostPath:
+        if is_url(text):
+            folder = ServerPath.from_url(text)
+            if folder in server_list.listed():
+                return folder
+            return self._real_folder(folder)
+        try:
+            return self._host.environments.locate(text)
+        except AdminError:
+            on_server = server_list.folder_named(text)
+            if on_server is None:
+                raise
+            return on_server
+
+    def _refuse_if_gone(self, folder: ServerPath, name: str) -> None:
+        if self._host.at(folder).system.environment_at(folder) is None:
+            raise AdminError(
+                f'"{name}" is listed at {folder}, where there is no environment now. '
+                "If it has moved, forget it and connect to its new place."
+            ).with_command(command_line("target-admin", "forget", name))
+
     def _real_folder(self, folder: ServerPath) -> ServerPath:
-        """Asks the server, which knows its links. Raises `AdminError` if it is no environment."""
+        """Returns a folder's path without links, which only its server can tell.
+
+        Raises `AdminError` if it is no environment.
+        """
         if folder.name == CONTEXT:
             folder = folder.parent
         found = self._host.at(folder).system.environment_at(folder)
@@ -172,23 +200,33 @@ def refuse_other_host(original: HostPath, folder: HostPath) -> None:
         )
 
 
-def _then(call: Callable[[], Made], remember: Callable[[Made], T]) -> T:
-    """Has the list follow a server's call. If that is cut off, it does once that is found out."""
+def _readable_server_list() -> dict[ServerPath, str]:
+    try:
+        return server_list.listed()
+    except AdminError:
+        return {}  # a damaged list must keep no adapter from being stopped by its path
+
+
+def _call_and_remember(call: Callable[[], Made], remember: Callable[[Made], T]) -> T:
+    """Makes a call on a server, and has `remember` put its result into the list.
+
+    If the call is cut off, that happens once the caller has asked what came of it.
+    """
     try:
         made = call()
     except CallCutOff as cut_off:
         find_out: Callable[[], Any] = cut_off.find_out
-        cut_off.find_out = lambda: _then(find_out, remember)
+        cut_off.find_out = lambda: _call_and_remember(find_out, remember)
         raise
     return remember(made)
 
 
-def _unused(name: str | None, *besides: HostPath | None) -> str | None:
+def _unused_name(name: str | None, *besides: HostPath | None) -> str | None:
     """Returns a name that the user has given, unless another environment is listed under it."""
     if name is None:
         return None
     name = valid_name(name)
-    other = registry.holder_anywhere(name)
+    other = registry.folder_named_anywhere(name)
     if other and other not in besides:
         raise registry.name_taken(name, other)
     return name
@@ -202,7 +240,7 @@ def _remember(
     folder = ServerPath(given.server, found.text)
 
     def is_taken(candidate: str) -> bool:
-        return registry.holder_anywhere(candidate) not in (None, folder, in_place_of)
+        return registry.folder_named_anywhere(candidate) not in (None, folder, in_place_of)
 
     name = valid_name(name)
     if is_taken(name):

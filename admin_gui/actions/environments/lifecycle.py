@@ -48,13 +48,13 @@ def default_folder(name: str) -> Path:
 
 def free_name(wanted: str) -> str:
     """Returns the wanted name, with a number after it if a listed environment has it."""
-    return naming.free_name(wanted, registry.holder_anywhere)
+    return naming.free_name(wanted, registry.folder_named_anywhere)
 
 
 def unused_name(name: str, besides: Path | None = None) -> str:
     """Returns the name, if it is valid and no other environment has it. Raises `AdminError`."""
     name = valid_name(name)
-    other = registry.holder_anywhere(name, besides)
+    other = registry.folder_named_anywhere(name, besides)
     if other:
         raise registry.name_taken(name, other)
     return name
