@@ -16,10 +16,11 @@ from typing import BinaryIO
 
 import msgspec
 
-from admin_gui.environment.files import path_aside, stamp
+from admin_gui.actions.replacing import ask_before_replacing
+from admin_gui.environment.files import path_aside
 from admin_gui.model.carrying import CHUNK_BYTES, CarryProgress, Direction, StagedFile
 from admin_gui.model.connection import CallCutOff, ConnectionFailure, Unreachable
-from admin_gui.model.consent import ConsentNeeded, Question
+from admin_gui.model.consent import ConsentNeeded
 from admin_gui.model.errors import raise_if_cancelled
 from admin_gui.model.hosts import HostPath, Server, local_path, pure_path, server_of
 from admin_gui.sdk import shared_files
@@ -113,9 +114,8 @@ def downloaded(
         return
     assert server
     chosen = local_path(path)
-    if chosen.exists() and not may_replace:
-        question = Question(f"{chosen} will be replaced.", ["Replace"])
-        request.consent.require(question, (chosen, stamp(chosen)))
+    if not may_replace:
+        ask_before_replacing(chosen, request.consent)
     with (
         _written_aside(chosen, mode) as write,
         downloaded_content(request, server, chosen.name, write, _room_for(chosen)) as there,

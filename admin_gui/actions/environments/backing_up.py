@@ -18,17 +18,18 @@ from pathlib import Path
 from typing import BinaryIO
 
 from admin_gui.actions.environments import copy_plans
+from admin_gui.actions.replacing import ask_before_replacing
 from admin_gui.actions.versions import snapshots
 from admin_gui.adapter.journal import state_copy
 from admin_gui.adapter.journal.store import journal_path
 from admin_gui.adapter.records import breaks
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import file_rights, registry
-from admin_gui.environment.files import locked, stamp
+from admin_gui.environment.files import locked
 from admin_gui.environment.folder import CONTEXT, HISTORY, LOCK, LOGS, OWN_FILES, SECRETS, STATE
 from admin_gui.environment.history import History
 from admin_gui.environment.operations import OperationLog
-from admin_gui.model.consent import NO_CONSENT, Consent, Question
+from admin_gui.model.consent import NO_CONSENT, Consent
 from admin_gui.model.errors import raise_if_cancelled
 from admin_gui.model.packages import PackageForm
 from admin_gui.model.records import Backup
@@ -51,9 +52,8 @@ def back_up(
     with_secrets: bool = True,
 ) -> Backup:
     """Writes the archive, whether the adapter runs or not. Only its owner may read it."""
-    if archive.exists() and not may_replace:
-        question = Question(f"{archive} will be replaced.", ["Replace"])
-        consent.require(question, (archive, stamp(archive)))
+    if not may_replace:
+        ask_before_replacing(archive, consent)
     archive = registry.real(archive)
     folder = loaded.folder
     if any(archive.is_relative_to(folder / name) for name in OWN_FILES):

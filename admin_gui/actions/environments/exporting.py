@@ -8,11 +8,12 @@ from pathlib import Path, PurePosixPath
 
 from admin_gui.actions.environments import copy_plans, package_copies, typed_secrets
 from admin_gui.actions.environments.copy_plans import CopyPlan
+from admin_gui.actions.replacing import ask_before_replacing
 from admin_gui.actions.versions import snapshots
 from admin_gui.actions.versions.snapshots import Snapshot
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry
-from admin_gui.environment.files import path_aside, stamp
+from admin_gui.environment.files import path_aside
 from admin_gui.environment.folder import CONTEXT
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.packages import Package, PackageForm
@@ -40,9 +41,8 @@ def export(
     may_replace: bool = False,
 ) -> None:
     """Writes the archive. Given the preview that the operator has `seen`, it takes no more."""
-    if archive.exists() and not may_replace:
-        question = Question(f"{archive} will be replaced.", ["Replace"])
-        consent.require(question, (archive, stamp(archive)))
+    if not may_replace:
+        ask_before_replacing(archive, consent)
     archive = registry.real(archive)
     snapshot = snapshots.for_copy(loaded)
     loaded = snapshot.loaded

@@ -66,7 +66,7 @@ def run(
         if not is_start_recorded:
             is_start_recorded = True
             manner = "until idle" if until_idle else "in the foreground"
-            start = auditing.Outcome(OperationKind.START, [only] if only else [], manner)
+            start = auditing.OperationOutcome(OperationKind.START, [only] if only else [], manner)
             auditing.record(folder, start, consent)
         if cancel.is_set():
             supervisor.ask_to_stop()
@@ -87,7 +87,8 @@ def run(
             failed_start.tell(folder)
         raise
     if cancel.is_set() and not unit_orders.take(folder):
-        auditing.record(folder, auditing.Outcome(OperationKind.STOP, [], "by a signal"), NO_CONSENT)
+        stop = auditing.OperationOutcome(OperationKind.STOP, [], "by a signal")
+        auditing.record(folder, stop, NO_CONSENT)
     if status.message:
         return Overview(status, {})  # the journal may be what has failed
     return Overview(status, monitor.overview(supervisor.loaded).readings)

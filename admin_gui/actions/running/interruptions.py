@@ -4,25 +4,21 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from admin_gui.actions.protection import protected_environment
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import monitor
-from admin_gui.environment.folder import Environment
 from admin_gui.model.consent import Consent, Question
 from admin_gui.model.differences import Difference, DifferenceKind
 from admin_gui.model.entries import folded
 from admin_gui.model.readings import Overview, Reading, RestartCause
-from admin_gui.model.standard_settings import PROTECTED, setting
 from admin_gui.model.status import LIVE
 from admin_gui.sdk.errors import AdminError
 
 
 def load_if_protected(folder: Path) -> LoadedEnvironment | None:
-    """Returns None also after a slip in context.xml, which must keep no adapter from stopping."""
-    try:
-        environment = Environment.load(folder)
-    except AdminError:
-        return None
-    if not setting(environment.context.own, PROTECTED):
+    """Returns a protected environment without scanning its packages, and None for any other."""
+    environment = protected_environment(folder)
+    if environment is None:
         return None
     return LoadedEnvironment(environment)
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from admin_gui.actions.running import interruptions, set_aside_question
+from admin_gui.actions.protection import is_protected
+from admin_gui.actions.running import set_aside_question
 from admin_gui.adapter.journal import enrolment, membership
 from admin_gui.adapter.journal.members import Doubt, Fact, Member
 from admin_gui.adapter.journal.store import Journal
@@ -64,9 +65,12 @@ def set_aside(
     worker = stuck.refuse_unless_stuck(name, status.find(name))
     with Journal(folder) as journal:
         choices = set_aside_question.choices_for(journal, worker, transactions)
-    is_plain = not choices.needs_choice and interruptions.load_if_protected(folder) is None
+    command_must_ask = choices.needs_choice or is_protected(folder)
     question = Question(
-        choices.text, list(choices.by_answer), is_window_only=is_plain, title="Set Aside"
+        choices.text,
+        list(choices.by_answer),
+        is_window_only=not command_must_ask,
+        title="Set Aside",
     )
     basis = [folder, name, worker.stuck_at, worker.digest, worker.event, choices.by_answer]
     taken = choices.by_answer[consent.require(question, basis)]

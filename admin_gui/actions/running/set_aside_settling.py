@@ -7,8 +7,9 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 
+from admin_gui.actions.protection import is_protected
 from admin_gui.actions.records.upgrading import upgrade_journal
-from admin_gui.actions.running import interruptions, set_aside_list
+from admin_gui.actions.running import set_aside_list
 from admin_gui.adapter.journal import membership
 from admin_gui.adapter.journal.members import Member
 from admin_gui.adapter.journal.store import Journal
@@ -61,9 +62,7 @@ def _resend_mended(
         f"The targets of {source.name} will get {counted(_events(chosen), 'event')} as mended, "
         "but for those whose records have changed since."
     )
-    _ask(
-        loaded, Question(text, ["Resend"], is_window_only=_is_unprotected(loaded)), chosen, consent
-    )
+    _ask_to_resend(loaded, text, chosen, consent)
     ids = [item.id for item in chosen]
     try:
         control_client.ask(loaded.folder, ResendMendedRequest(source.name, ids))
@@ -89,9 +88,7 @@ def _order_resends(
     text = f"{target.name} will get {events} as they were, after any newer ones."
     if is_mirror:
         text = f"{target.name} will get the present state of the records of {events}."
-    _ask(
-        loaded, Question(text, ["Resend"], is_window_only=_is_unprotected(loaded)), chosen, consent
-    )
+    _ask_to_resend(loaded, text, chosen, consent)
     kept_files = []
     if is_mirror:
         with Snapshot(loaded.folder, source_id=target.source) as snapshot:
@@ -240,8 +237,11 @@ def _events(chosen: list[Item]) -> int:
     return sum(item.events for item in chosen)
 
 
-def _is_unprotected(loaded: LoadedEnvironment) -> bool:
-    return interruptions.load_if_protected(loaded.folder) is None
+def _ask_to_resend(
+    loaded: LoadedEnvironment, text: str, chosen: list[Item], consent: Consent
+) -> None:
+    question = Question(text, ["Resend"], is_window_only=not is_protected(loaded.folder))
+    _ask(loaded, question, chosen, consent)
 
 
 def _ask(

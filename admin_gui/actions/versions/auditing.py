@@ -10,20 +10,20 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from admin_gui.actions.protection import is_protected, protected_environment
 from admin_gui.adapter.log import log_file
 from admin_gui.environment.folder import Environment
 from admin_gui.environment.operations import OperationLog
 from admin_gui.model.consent import Consent, ConsentNeeded, Question
 from admin_gui.model.log import ADAPTER, LogLevel
 from admin_gui.model.operations import Operation, OperationKind
-from admin_gui.model.standard_settings import PROTECTED, setting
 from admin_gui.sdk.errors import AdminError
 
 _LONGEST_DETAIL = 500
 
 
 @dataclass
-class Outcome:
+class OperationOutcome:
     """Holds what is known of an operation only once it is done."""
 
     kind: OperationKind
@@ -37,12 +37,12 @@ class Outcome:
 @contextlib.contextmanager
 def recorded(
     folder: Path, kind: OperationKind, name: str | None, consent: Consent, detail: str = ""
-) -> Iterator[Outcome]:
+) -> Iterator[OperationOutcome]:
     """Notes the operation that the block carries out, unless that is refused or only asks.
 
     One that fails after the user has agreed to it may have had effects, and is noted too.
     """
-    outcome = Outcome(kind, [name] if name else [], detail)
+    outcome = OperationOutcome(kind, [name] if name else [], detail)
     began = _now()
     try:
         with asking_for_reason(folder):
@@ -58,7 +58,7 @@ def recorded(
         _add(folder, began, outcome, consent)
 
 
-def record(folder: Path, outcome: Outcome, consent: Consent) -> None:
+def record(folder: Path, outcome: OperationOutcome, consent: Consent) -> None:
     """Notes an operation that has just been carried out."""
     _add(folder, _now(), outcome, consent)
 
@@ -69,14 +69,14 @@ def asking_for_reason(folder: Path) -> Iterator[None]:
     try:
         yield
     except ConsentNeeded as needed:
-        if _protected(folder):
+        if is_protected(folder):
             needed.question = replace(needed.question, asks_for_reason=True)
         raise
 
 
 def ask_before_starting(folder: Path, name: str | None, consent: Consent) -> None:
     """Asks in a protected environment, where a start has no other question for its reason."""
-    environment = _protected(folder)
+    environment = protected_environment(folder)
     if environment is None:
         return
     text = f"{environment.name} is protected. This will start {name or 'its adapter'}."
@@ -88,26 +88,12 @@ def _now() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
-def _readable(folder: Path) -> Environment | None:
-    """Returns None after a slip in context.xml, which must keep no adapter from stopping."""
-    try:
-        return Environment.load(folder)
-    except AdminError:
-        return None
-
-
-def _protected(folder: Path) -> Environment | None:
-    environment = _readable(folder)
-    if environment and setting(environment.context.own, PROTECTED):
-        return environment
-    return None
-
-
 def _as_saved(folder: Path, names: list[str]) -> list[str]:
     """Returns names in the letter case that they have in context.xml."""
-    environment = _readable(folder)
-    if environment is None:
-        return names
+    try:
+        environment = Environment.load(folder)
+    except AdminError:
+        return names  # a slip in context.xml must keep no adapter from stopping
     saved = []
     for name in names:
         entry = environment.find(name)
@@ -115,7 +101,7 @@ def _as_saved(folder: Path, names: list[str]) -> list[str]:
     return saved
 
 
-def _add(folder: Path, time: str, outcome: Outcome, consent: Consent) -> None:
+def _add(folder: Path, time: str, outcome: OperationOutcome, consent: Consent) -> None:
     account = log_file.account()
     detail = outcome.detail[:_LONGEST_DETAIL]
     for name in _as_saved(folder, outcome.names) or [""]:
