@@ -6,15 +6,19 @@ from admin_gui.adapter.journal import membership, upgrade
 from admin_gui.adapter.journal.tables import VERSION
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import read_status, sole_charge
-from admin_gui.model.status import UPGRADE_ADVICE
-from admin_gui.sdk.errors import AdminError
+from admin_gui.model.status import Status, UpgradeNeeded
+
+
+def refuse_older_adapter(status: Status) -> None:
+    """Refuses while an older adapter runs, whose journal this version must not work on."""
+    if status.awaits_upgrade:
+        raise UpgradeNeeded
 
 
 def upgrade_journal(loaded: LoadedEnvironment) -> None:
     """Upgrades a journal of version 1, as a start would. Refuses while that version runs."""
     folder = loaded.folder
-    if read_status(folder).awaits_upgrade:
-        raise AdminError(UPGRADE_ADVICE)
+    refuse_older_adapter(read_status(folder))
     with membership.existing(folder) as journal:
         if journal is None or journal.version >= VERSION:
             return

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from admin_gui.actions.protection import is_protected
+from admin_gui.actions.records.upgrading import refuse_older_adapter
 from admin_gui.actions.running import set_aside_question
 from admin_gui.adapter.journal import enrolment, membership
 from admin_gui.adapter.journal.members import Doubt, Fact, Member
@@ -23,7 +24,7 @@ from admin_gui.adapter.supervisor.control_requests import PositionRequest, SetAs
 from admin_gui.environment.folder import Environment
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import Entry, Kind
-from admin_gui.model.status import Status, UpgradeNeeded, WorkerState
+from admin_gui.model.status import Status, WorkerState
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
 from admin_gui.sdk.reader import Resume
@@ -61,7 +62,8 @@ def set_aside(
     tell, it asks. Returns the file in which it is kept, or for a source the folder.
     """
     name = Environment.load(folder).source_or_target(name).name
-    status = _status_of_this_version(folder)
+    status = read_status(folder)
+    refuse_older_adapter(status)
     worker = stuck.refuse_unless_stuck(name, status.find(name))
     with Journal(folder) as journal:
         choices = set_aside_question.choices_for(journal, worker, transactions)
@@ -94,7 +96,7 @@ def choose_position(
     the one that was taken.
     """
     entry = Environment.load(folder).source_or_target(name)
-    _status_of_this_version(folder)
+    refuse_older_adapter(read_status(folder))
     effects = _effects(folder, entry)
     if where is not None and where not in effects:
         raise AdminError(
@@ -159,14 +161,6 @@ def _ask_where(folder: Path, entry: Entry, effects: dict[Resume, str], consent: 
     question = Question("\n\n".join(paragraphs), list(choices), title=title)
     # The counts grow while the user reads them, and are no reason to ask again.
     return choices[consent.require(question, ["position", folder, entry, list(effects)])]
-
-
-def _status_of_this_version(folder: Path) -> Status:
-    """Refuses while an older adapter runs, whose journal this version must not work on."""
-    status = read_status(folder)
-    if status.awaits_upgrade:
-        raise UpgradeNeeded
-    return status
 
 
 def _note_moved_on(folder: Path, status: Status, name: str) -> None:
