@@ -16,10 +16,12 @@ from admin_gui.service import EnvironmentService
 
 #: One byte more than an event may have, so that a longer one is refused and not cut.
 _MOST_READ = 64 * 2**20 + 1
+#: Its limit keeps it within what SQLite can hold.
+_ITEM_NUMBER = click.IntRange(1, 2**62)
 _some_items = click.option(
     "--item",
     "ids",
-    type=click.IntRange(1, 2**62),
+    type=_ITEM_NUMBER,
     metavar="N",
     multiple=True,
     help="Just this item.",
@@ -99,7 +101,7 @@ def _item_as_json(item: SetAsideItem, record: RecordAtFault) -> dict[str, object
 
 @click.command("mend")
 @arguments.environment
-@click.argument("item", type=click.IntRange(1, 2**62))
+@click.argument("item", type=_ITEM_NUMBER)
 @click.argument("file", type=click.File("rb"))
 def mend(folder: HostPath, item: int, file: BinaryIO) -> None:
     """Put the events in FILE, or with - standard input, in the place of an unreadable line."""

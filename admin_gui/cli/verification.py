@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import click
@@ -99,8 +99,7 @@ def _show_progress(progress: VerifyProgress) -> None:
 def _print_result(result: Verification) -> None:
     if not result.files:
         return
-    rows = [reports.FILE_HEADINGS, *reports.file_rows(result)]
-    arguments.print_table([[reports.cell_text(cell) for cell in row] for row in rows])
+    _print_rows([reports.FILE_HEADINGS, *reports.file_rows(result)])
     for file in result.files:
         if file.examples:
             _print_examples(file)
@@ -110,8 +109,11 @@ def _print_examples(file: FileComparison) -> None:
     shown = []
     for kind in (Damage.DIFFERENT, Damage.MISSING, Damage.EXTRA):
         shown += [record for record in file.examples if record.kind == kind][:_PRINTED_EXAMPLES]
-    rows = [reports.EXAMPLE_HEADINGS, *reports.example_rows(file, shown)]
     click.echo()
-    arguments.print_table([[reports.cell_text(cell) for cell in row] for row in rows])
+    _print_rows([reports.EXAMPLE_HEADINGS, *reports.example_rows(file, shown)])
     if len(shown) < file.damaged:
         click.echo(f"And {file.damaged - len(shown):,} more. --report and --json list more.")
+
+
+def _print_rows(rows: Sequence[Sequence[str | int]]) -> None:
+    arguments.print_table([[reports.cell_text(cell) for cell in row] for row in rows])

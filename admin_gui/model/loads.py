@@ -121,7 +121,7 @@ class Holdings(msgspec.Struct, frozen=True):
     @property
     def why(self) -> str:
         """The reasons of all its needs."""
-        return " ".join(need.text for need in self.needs)
+        return needs_text(self.needs)
 
     @property
     def failure(self) -> str:
@@ -166,6 +166,11 @@ class TargetContents(msgspec.Struct, frozen=True):
 
     mirrors: bool
     files: Sequence[FileContents] = ()
+
+
+def needs_text(needs: Iterable[LoadNeed]) -> str:
+    """Returns the reasons of some needs, a sentence for each."""
+    return " ".join(need.text for need in needs)
 
 
 def file_list(files: Iterable[str]) -> str:

@@ -1,7 +1,11 @@
-"""Converts between seconds and dates, also before 1970, where the functions of Windows fail."""
+"""Converts between seconds, dates and words.
+
+`in_utc` and `in_local_zone` also work before 1970, where the functions of Windows fail.
+"""
 
 from __future__ import annotations
 
+import time
 from datetime import UTC, datetime, timedelta, tzinfo
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -20,6 +24,12 @@ def in_local_zone(moment: datetime) -> datetime:
         if moment.tzinfo is None:
             return moment.replace(tzinfo=_present_zone())
         return moment.astimezone(_present_zone())
+
+
+def moment_text(seconds: float) -> str:
+    """Returns a moment as the local date and time of day, to the minute."""
+    # With its zone, since a server may word it for a reader in another.
+    return time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(seconds))
 
 
 def _present_zone() -> tzinfo | None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterable
 from enum import StrEnum
 
 import msgspec
 
 from admin_gui.model.loads import file_list
+from admin_gui.model.moments import moment_text
 from admin_gui.sdk.plurals import counted
 
 #: So many records of a file are shown for each kind of damage. All are counted, and repaired.
@@ -260,9 +260,3 @@ def damage_text(files: Iterable[FileComparison]) -> str:
     if len(damaged) == 1:
         return f"{counts} in {damaged[0].file}"
     return f"{counts} in {len(damaged)} files"
-
-
-def moment_text(moment: float) -> str:
-    """Returns a moment as the local date and time of day."""
-    # With its zone, since a server may word it for a reader in another.
-    return time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(moment))

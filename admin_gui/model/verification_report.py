@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
+from admin_gui.model.moments import moment_text
 from admin_gui.model.verification import (
     DamagedRecord,
     FileComparison,
     ReportFormat,
     Verification,
-    moment_text,
 )
 from admin_gui.sdk.spreadsheet_text import guarded
 

@@ -30,7 +30,7 @@ from admin_gui.sdk.errors import AdminError
 def find_events(
     folder: Path,
     query: Query,
-    tell: Callable[[EventHits], object],
+    on_hits: Callable[[EventHits], object],
     cancel: threading.Event,
     *,
     limit: int | None,
@@ -39,28 +39,28 @@ def find_events(
     within: Sequence[Stretch] | None = None,
 ) -> EventsEnd:
     """Tells of the events that match, up to a limit and only before a position."""
-    _check_names(folder, query, cancel)
+    _refuse_unknown_names(folder, query, cancel)
     with membership.existing(folder) as journal:
         if journal is None:
             return EventsEnd()
         listing.bring_up_to_date(journal)
         search = events.EventSearch(journal, query, cancel)
-        return search.run(tell, limit, before, newest_first=newest_first, within=within)
+        return search.run(on_hits, limit, before, newest_first=newest_first, within=within)
 
 
 def find_records(
     folder: Path,
     query: Query,
-    tell: Callable[[RecordHits], object],
+    on_hits: Callable[[RecordHits], object],
     cancel: threading.Event,
     limit: int | None,
 ) -> RecordsEnd:
     """Tells of the present records that match, up to a limit."""
-    _check_names(folder, query, cancel)
+    _refuse_unknown_names(folder, query, cancel)
     with membership.existing(folder) as journal:
         if journal is None:
             return RecordsEnd()
-        return RecordSearch(journal, query, cancel).run(tell, limit)
+        return RecordSearch(journal, query, cancel).run(on_hits, limit)
 
 
 def with_present_deliveries(folder: Path, found: Sequence[FoundEvent]) -> list[FoundEvent]:
@@ -90,7 +90,7 @@ def marks(folder: Path) -> Marks:
         return events.marks(journal)
 
 
-def _check_names(folder: Path, query: Query, cancel: threading.Event) -> None:
+def _refuse_unknown_names(folder: Path, query: Query, cancel: threading.Event) -> None:
     """Raises `AdminError` if a query names a file or a field that no source has had."""
     with membership.existing(folder) as journal:
         if journal:

@@ -10,7 +10,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from admin_gui.actions.records.source_files import KeptFiles, kept_files, sample_line, value_text
+from admin_gui.actions.records.source_files import (
+    KeptFiles,
+    open_kept_files,
+    sample_line,
+    value_text,
+)
 from admin_gui.actions.running import trial_events
 from admin_gui.adapter.settings.expansion import Expansion
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -83,7 +88,7 @@ class RecordSampler:
         with contextlib.ExitStack() as opened:
             sources = []
             for source in trial_events.sources_of(self._loaded, self._target):
-                kept = kept_files(self._loaded, source, self._target, self._cancel)
+                kept = open_kept_files(self._loaded, source, self._target, self._cancel)
                 sources.append(opened.enter_context(kept))
             kept_sources = [each for each in sources if each]
             total = sum(map(self._count, kept_sources))
@@ -195,7 +200,11 @@ def _flat_texts(record: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _places_of(records: Sequence[Mapping[str, str]]) -> list[str]:
-    """Returns all places, each that only a later record has after the one that it follows there."""
+    """Returns the places that any of the records has, in the order of the records' own.
+
+    A place that the earlier records lack goes right after the one that it follows in its record.
+    """
+    # Each place leads to the next. None stands for both the beginning and the end.
     following: dict[str | None, str | None] = {None: None}
     for record in records:
         previous = None

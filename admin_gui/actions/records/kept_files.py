@@ -17,6 +17,7 @@ from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.errors import raise_if_cancelled
 from admin_gui.model.loads import file_list
+from admin_gui.model.log import LogLevel
 from admin_gui.model.records import KeptRecordsSummary
 from admin_gui.model.standard_settings import records_limit
 from admin_gui.sdk.errors import AdminError
@@ -109,7 +110,7 @@ def confirm_initial_state(
         for initial_state in initial_states:
             present.confirm(initial_state)
     text = f"{log_file.account()} has confirmed the initial state of {file_name} as complete."
-    log_file.append(folder, log_file.lines("WARNING", entry.name, text))
+    log_file.append(folder, log_file.lines(LogLevel.WARNING, entry.name, text))
 
 
 def _initial_states(present: PresentFiles, source_name: str, file_name: str) -> list[InitialState]:

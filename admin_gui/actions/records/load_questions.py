@@ -34,12 +34,17 @@ class ReloadPlan(NamedTuple):
         files = [(file.file, file.is_unbroken, file.is_whole) for file in self.files]
         return files, self.is_of_all_files, self.with_refresh
 
+    @property
+    def may_delete(self) -> bool:
+        """Whether the target takes both deletes and commands, without which no row is removed."""
+        return {"delete", "command"}.isdisjoint(self.given.choices.refused)
+
 
 def reload_text(loaded: LoadedEnvironment, entry: Entry, plan: ReloadPlan) -> str:
     """Says what a reload will do, file by file."""
     records = counted(sum(file.records for file in plan.files), "record")
     lines = [f"{entry.name} will get {records} of {counted(len(plan.files), 'file')}."]
-    # What is amiss must not be among the files that are only counted.
+    # The broken files come first, since those after the first few get no line of their own.
     files = sorted(plan.files, key=lambda file: file.is_unbroken)
     for file in files[:_LISTED_FILES]:
         lines.append(f"{file.file}: {counted(file.records, 'record')}, {_effect(file, plan)}.")
@@ -70,7 +75,7 @@ def _effect(file: FileContents, plan: ReloadPlan) -> str:
         return "added to what it has had"
     if not file.is_whole:
         return "written by key; none is deleted, since the file has had no initial state"
-    if {"delete", "command"} & set(plan.given.choices.refused):
+    if not plan.may_delete:
         return "written by key; none is deleted, since it takes no deletes or no commands"
     return "in place of those that it has"
 

@@ -23,6 +23,7 @@ from admin_gui.model.loads import (
     LoadNeed,
     NeedCause,
     TargetContents,
+    needs_text,
 )
 from admin_gui.sdk.errors import AdminError
 
@@ -74,20 +75,20 @@ def settle(
         return None
     with _opened(loaded, entry) as target:
         named = target.named_files(files)
-        found = target.needs(named, with_ordered=choice == LoadChoice.CHANGES_ONLY)
-        if not found:
+        unmet = target.needs(named, with_ordered=choice == LoadChoice.CHANGES_ONLY)
+        if not unmet:
             return None
-        plan = target.plan(named or _files_to_reload(found))
-        offered = _offered(target, found, plan, choice)
-        paragraphs = [_heading(target, found)]
+        plan = target.plan(named or _files_to_reload(unmet))
+        offered = _offered(target, unmet, plan, choice)
+        paragraphs = [_heading(target, unmet)]
         if choice is None and LoadChoice.RELOAD not in offered:
-            paragraphs.append(target.why_reload_is_no_help(found, plan))
+            paragraphs.append(target.why_reload_is_no_help(unmet, plan))
         for each in offered:
             if each == LoadChoice.RELOAD:
                 paragraphs.append(f"{each}: {load_questions.reload_text(loaded, entry, plan)}")
             else:
                 paragraphs.append(load_questions.choice_text(each, entry.name))
-        chosen = LoadChoice(target.ask(paragraphs, offered, (found, plan.outline), consent))
+        chosen = LoadChoice(target.ask(paragraphs, offered, (unmet, plan.outline), consent))
         if chosen == LoadChoice.RELOAD:
             target.reload(plan)
         elif chosen == LoadChoice.CHANGES_ONLY:
@@ -115,7 +116,10 @@ def _load(folder: Path, name: str) -> tuple[LoadedEnvironment, Entry]:
 
 
 def _may_need_a_load(loaded: LoadedEnvironment, entry: Entry, choice: LoadChoice | None) -> bool:
-    """Spares the window's look after each save the errors and the work of a real choice."""
+    """Tells cheaply whether `settle` can have anything to do.
+
+    The window asks after each save, and must then meet neither the work nor the errors of a choice.
+    """
     with membership.existing(loaded.folder) as journal:
         member = journal.member_for(entry) if journal else None
         if journal is None or member is None:
@@ -138,38 +142,34 @@ def _opened(loaded: LoadedEnvironment, entry: Entry) -> Iterator[SavedTarget]:
         yield SavedTarget(loaded, entry, journal, member)
 
 
-def _files_to_reload(found: Sequence[LoadNeed]) -> list[str] | None:
-    if any(need.cause == NeedCause.DESTINATION or not need.files for need in found):
+def _files_to_reload(unmet: Sequence[LoadNeed]) -> list[str] | None:
+    if any(need.cause == NeedCause.DESTINATION or not need.files for need in unmet):
         return None
-    return sorted({file for need in found for file in need.files})
+    return sorted({file for need in unmet for file in need.files})
 
 
 def _offered(
-    target: SavedTarget, found: Sequence[LoadNeed], plan: ReloadPlan, choice: LoadChoice | None
+    target: SavedTarget, unmet: Sequence[LoadNeed], plan: ReloadPlan, choice: LoadChoice | None
 ) -> list[LoadChoice]:
-    has_moved = any(need.cause == NeedCause.DESTINATION for need in found)
+    has_moved = any(need.cause == NeedCause.DESTINATION for need in unmet)
     if choice == LoadChoice.RELOAD:
         target.refuse_unless_loadable(plan)
     if choice == LoadChoice.SAME_DATA and not has_moved:
         raise AdminError(
             f"{target.entry.name} has no new address to which its data may have been moved. "
-            f"{_why(found)}"
+            f"{needs_text(unmet)}"
         )
     if choice:
         return [choice]
     offered = [LoadChoice.CHANGES_ONLY]
-    if not target.why_reload_is_no_help(found, plan):
+    if not target.why_reload_is_no_help(unmet, plan):
         offered.insert(0, LoadChoice.RELOAD)
     if has_moved:
         offered.append(LoadChoice.SAME_DATA)
     return offered
 
 
-def _heading(target: SavedTarget, found: Sequence[LoadNeed]) -> str:
+def _heading(target: SavedTarget, unmet: Sequence[LoadNeed]) -> str:
     if target.given.mirrors:
-        return f"{target.entry.name} needs a load. {_why(found)}"
-    return f"{target.entry.name} can be given the present records. {_why(found)}"
-
-
-def _why(found: Sequence[LoadNeed]) -> str:
-    return " ".join(need.text for need in found)
+        return f"{target.entry.name} needs a load. {needs_text(unmet)}"
+    return f"{target.entry.name} can be given the present records. {needs_text(unmet)}"

@@ -125,10 +125,10 @@ class SavedTarget:
             return any(file.is_unbroken for file in files)
         if need.cause not in needs.MET_BY_EMPTYING:
             return True
-        if {"delete", "command"} & set(self.given.choices.refused):
+        if not plan.may_delete:
             return False
-        shared = load_state.read(self._journal, self._member).uncounted_files
-        return any(file.is_whole and file.file not in shared for file in files)
+        uncounted = load_state.read(self._journal, self._member).uncounted_files
+        return any(file.is_whole and file.file not in uncounted for file in files)
 
     def refuse_unless_loadable(self, plan: ReloadPlan) -> None:
         """Raises `AdminError` if a reload cannot run."""
@@ -193,7 +193,11 @@ class SavedTarget:
 
     @contextlib.contextmanager
     def _deciding(self, log_text: str, *, must_stop: bool = False) -> Iterator[LoadState]:
-        """Gives its state under the saved settings, with which it goes on afterwards."""
+        """Yields its load state to be changed, and logs the decision.
+
+        A worker that fails, has old settings or `must_stop` is stopped first. Afterwards it is
+        started with the saved settings.
+        """
         journal = self._journal
         folder = journal.folder
         account = log_file.account()

@@ -45,7 +45,7 @@ def source_files(
     gaps = []
     sampled_names = {}
     for source in trial_events.sources_of(loaded, target):
-        with kept_files(loaded, source, target, cancel) as kept:
+        with open_kept_files(loaded, source, target, cancel) as kept:
             if kept:
                 catalogue.add_kept(kept, cancel)
         known = known_names.of_one(loaded.folder, source.name)
@@ -86,7 +86,7 @@ class KeptFiles:
 
 
 @contextlib.contextmanager
-def kept_files(
+def open_kept_files(
     loaded: LoadedEnvironment, source: Entry, target: Entry, cancel: threading.Event | None
 ) -> Iterator[KeptFiles | None]:
     """Yields what is kept of a source, or None if that is nothing."""

@@ -27,15 +27,15 @@ from admin_gui.adapter.verification.results import TargetResults
 from admin_gui.environment import registry
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import Entry
-from admin_gui.model.errors import Cancelled
+from admin_gui.model.errors import raise_if_cancelled
 from admin_gui.model.log import LogLevel
+from admin_gui.model.moments import moment_text
 from admin_gui.model.verification import (
     KEYLESS_ADVICE,
     FileComparison,
     Verification,
     VerifyProgress,
     damage_text,
-    moment_text,
 )
 from admin_gui.sdk import shared_files
 from admin_gui.sdk.errors import AdminError
@@ -81,9 +81,8 @@ def repair(
     upgrade_journal(loaded)
     with runner.started_target(loaded.folder, entry) as (journal, member):
         results = TargetResults(journal, member)
-        damaged = _damaged_files(
-            entry, results, files, settings_digest(loaded, entry, journal, member)
-        )
+        settings = settings_digest(loaded, entry, journal, member)
+        damaged = _damaged_files(entry, results, files, settings)
         refuse_outdated_worker(loaded, entry, journal, member)
         basis = ["repair", loaded.folder, entry.name, [(each.file, each.time) for each in damaged]]
         consent.require(_repair_question(loaded, entry, damaged), basis)
@@ -140,7 +139,10 @@ def _verify_in_adapter(
     on_progress: OnProgress,
     cancel: threading.Event,
 ) -> Verification:
-    """The adapter may have a variable or a right that the target needs, and this process lacks."""
+    """Has the running adapter verify a target, and passes on progress and cancelling.
+
+    The adapter may have a variable or a right that the target needs, and this process lacks.
+    """
     with runner.started_target(folder, entry) as (journal, member):
         note = ProgressNote(TargetResults(journal, member).path("progress"))
     request = VerifyRequest(entry.name, list(files), os.urandom(8).hex())
@@ -148,8 +150,7 @@ def _verify_in_adapter(
         answer = asking.submit(control_client.ask, folder, request)
         try:
             while not wait([answer], _POLL_SECONDS).done:
-                if cancel.is_set():
-                    raise Cancelled
+                raise_if_cancelled(cancel)
                 on_progress(note.read() or VerifyProgress())
         finally:
             # Repeated, since the adapter may not have begun when it is first told.

@@ -11,6 +11,8 @@ from admin_gui.adapter.log import log_file
 from admin_gui.environment.folder import Environment
 from admin_gui.model.alerts import ALL, LONGEST_MUTE_SECONDS, Mute, ReceiverResult
 from admin_gui.model.entries import folded
+from admin_gui.model.log import LogLevel
+from admin_gui.model.moments import moment_text
 from admin_gui.sdk.errors import AdminError
 
 
@@ -21,8 +23,7 @@ def mute(environment: Environment, name: str, seconds: float) -> Mute:
     name = environment.entry(name).name
     now = time.time()
     until = now + seconds
-    until_text = time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(until))
-    new = Mute(name, until, until_text, log_file.account())
+    new = Mute(name, until, moment_text(until), log_file.account())
     with mutes.changing(environment.folder, now) as lasting:
         lasting[:] = [each for each in lasting if folded(each.name) != folded(name)]
         lasting.append(new)
@@ -64,4 +65,6 @@ def send_test(environment: Environment) -> list[ReceiverResult]:
 
 
 def _log(environment: Environment, name: str, text: str) -> None:
-    log_file.append(environment.folder, log_file.lines("INFO", name or log_file.ADAPTER, text))
+    log_file.append(
+        environment.folder, log_file.lines(LogLevel.INFO, name or log_file.ADAPTER, text)
+    )

@@ -35,16 +35,17 @@ def listed(folder: Path, name: str | None) -> SetAsideList:
         listing.bring_up_to_date(journal)
         names = {member.id: member.name for member in journal.members()}
         unsettled = [item for item in items.select(journal) if not _is_moot(journal, item, names)]
-        shown = [
-            _shown(journal, item, names.get(item.member) or item.name)
-            for item in unsettled + items.latest_settled(journal, _SHOWN_SETTLED)
-            if name is None or folded(names.get(item.member) or item.name) == folded(name)
-        ]
+        shown = []
+        for item in unsettled + items.latest_settled(journal, _SHOWN_SETTLED):
+            owner_name = names.get(item.member) or item.name
+            if name is None or folded(owner_name) == folded(name):
+                shown.append(_shown(journal, item, owner_name))
     limit = _SHOWN_UNSETTLED + _SHOWN_SETTLED
     return SetAsideList(shown[:limit], left_out=max(0, len(shown) - limit))
 
 
 def _is_moot(journal: Journal, item: Item, names: dict[int, str]) -> bool:
+    """Tells whether an item that is not settled no longer concerns anyone."""
     is_of_removed_target = item.state == ItemState.DISCARDED and not names.get(item.member)
     return is_of_removed_target or withholding.is_outdated(journal, item)
 

@@ -58,14 +58,16 @@ def choices_for(
 def _for_line(
     journal: Journal, source: Member, worker: WorkerStatus, named: Sequence[str] | None
 ) -> SetAsideChoices:
-    opened = _open_transactions(journal, source)
+    open_counts = _open_transactions(journal, source)
     clues = clues_in(worker.event.encode(errors="replace"))
     if named is None and not clues.is_certain:
-        return _among_open(source, opened) if opened else _with_none_open(source)
+        if open_counts:
+            return _among_open(source, open_counts)
+        return _with_none_open(source)
     taken = list(dict.fromkeys([*(named or ()), *clues.transactions]))
     text = f"{source.name} will go on without the one message that it cannot read"
     if taken:
-        earlier = counted(sum(opened.get(tx, 0) for tx in taken), "event")
+        earlier = counted(sum(open_counts.get(tx, 0) for tx in taken), "event")
         ids = ", ".join(tx[:_LONGEST_ID] for tx in taken[:_LISTED_TRANSACTIONS])
         text += f", and without the rest of tx {ids}: {earlier} so far, and any up to its commit"
     text += ". That is kept on its list, to be mended and resent."
@@ -74,10 +76,10 @@ def _for_line(
 
 def _open_transactions(journal: Journal, source: Member) -> dict[str, int]:
     """Counts the events of each. One that is set aside already has none that targets would get."""
-    opened = journal.open_transactions(source)
+    open_counts = journal.open_transactions(source)
     for item in items.select(journal, [ItemState.WAITING], source):
-        opened |= dict.fromkeys(item.collecting, 0)
-    return opened
+        open_counts |= dict.fromkeys(item.collecting, 0)
+    return open_counts
 
 
 def _with_none_open(source: Member) -> SetAsideChoices:
@@ -90,8 +92,10 @@ def _with_none_open(source: Member) -> SetAsideChoices:
     return SetAsideChoices(text, {_SET_ASIDE: [LATER_TRANSACTIONS], _ALONE: []})
 
 
-def _among_open(source: Member, opened: dict[str, int]) -> SetAsideChoices:
-    rows = [f"tx {tx[:_LONGEST_ID]}: {counted(count, 'event')}" for tx, count in opened.items()]
+def _among_open(source: Member, open_counts: dict[str, int]) -> SetAsideChoices:
+    rows = [
+        f"tx {tx[:_LONGEST_ID]}: {counted(count, 'event')}" for tx, count in open_counts.items()
+    ]
     if len(rows) > _LISTED_TRANSACTIONS:
         rows[_LISTED_TRANSACTIONS:] = [f"and {len(rows) - _LISTED_TRANSACTIONS:,} more"]
     listing = "\n".join(rows)
@@ -102,10 +106,10 @@ def _among_open(source: Member, opened: dict[str, int]) -> SetAsideChoices:
         "Any other is delivered without the message. "
         "With All also takes the next one to begin, and any that overlap with those."
     )
-    events = counted(sum(opened.values()), "event")
-    by_answer = {f"With All ({events})": [*opened, LATER_TRANSACTIONS]}
-    if len(opened) <= _OFFERED_TRANSACTIONS:
-        for tx in opened:
+    events = counted(sum(open_counts.values()), "event")
+    by_answer = {f"With All ({events})": [*open_counts, LATER_TRANSACTIONS]}
+    if len(open_counts) <= _OFFERED_TRANSACTIONS:
+        for tx in open_counts:
             by_answer[f"With tx {tx[:_LONGEST_ID]}"] = [tx]
     by_answer[_ALONE] = []
     return SetAsideChoices(text, by_answer, needs_choice=True)

@@ -24,6 +24,7 @@ from admin_gui.adapter.supervisor import control_client
 from admin_gui.adapter.supervisor.control_requests import ResendMendedRequest
 from admin_gui.model.consent import Consent, Question
 from admin_gui.model.entries import Kind
+from admin_gui.model.log import LogLevel
 from admin_gui.model.set_aside import (
     ItemState,
 )
@@ -33,19 +34,20 @@ from admin_gui.sdk.plurals import counted
 
 #: A wait for a resend ends once its target has been failing for so long.
 _PATIENCE_SECONDS = 15
+_POLL_SECONDS = 0.05
 
 
 def resend(loaded: LoadedEnvironment, name: str, ids: Sequence[int], consent: Consent) -> int:
     """Resends the waiting items of a source or target, or some. Returns how many events that is."""
-    with _list_of(loaded, name) as (journal, member):
-        chosen = _chosen(journal, member, ItemState.WAITING, ids)
+    with _opened_list(loaded, name) as (journal, member):
+        chosen = _chosen_items(journal, member, ItemState.WAITING, ids)
         if not chosen:
             return 0
         if member.kind == Kind.SOURCE:
             _resend_mended(loaded, journal, member, chosen, consent)
         else:
             _order_resends(loaded, journal, member, chosen, consent)
-    return _events(chosen)
+    return _event_count(chosen)
 
 
 def _resend_mended(
@@ -57,9 +59,9 @@ def _resend_mended(
 ) -> None:
     source_list = SourceList(journal, loaded, source)
     for item in chosen:
-        source_list.lines_of(item)
+        source_list.lines_of(item)  # raises before the question, if it cannot be resent
     text = (
-        f"The targets of {source.name} will get {counted(_events(chosen), 'event')} as mended, "
+        f"The targets of {source.name} will get {counted(_event_count(chosen), 'event')} as mended, "
         "but for those whose records have changed since."
     )
     _ask_to_resend(loaded, text, chosen, consent)
@@ -84,7 +86,7 @@ def _order_resends(
     if loaded.view.type_of(entry) is None:
         raise AdminError(loaded.view.why_missing(entry))
     is_mirror = loaded.view.mirrors(entry, loaded.settings(entry))
-    events = counted(_events(chosen), "event")
+    events = counted(_event_count(chosen), "event")
     text = f"{target.name} will get {events} as they were, after any newer ones."
     if is_mirror:
         text = f"{target.name} will get the present state of the records of {events}."
@@ -114,7 +116,7 @@ def wait_for_resend(
 
     Raises `AdminError` if one has failed, and is back on the list.
     """
-    with _list_of(loaded, name) as (journal, member):
+    with _opened_list(loaded, name) as (journal, member):
         seen_well = time.monotonic()
         while not cancel.is_set():
             listing.bring_up_to_date(journal)
@@ -135,7 +137,7 @@ def wait_for_resend(
                 seen_well = time.monotonic()
             elif time.monotonic() > seen_well + _PATIENCE_SECONDS:
                 break
-            cancel.wait(0.05)
+            cancel.wait(_POLL_SECONDS)
     return False
 
 
@@ -143,15 +145,15 @@ def discard(loaded: LoadedEnvironment, name: str, ids: Sequence[int], consent: C
     """Drops the waiting items of a source or target, or some. Returns how many events that is."""
     if loaded.environment.find(name) is None:
         return _discard_of_removed(loaded, name, ids, consent)
-    with _list_of(loaded, name) as (journal, member):
-        chosen = _chosen(journal, member, ItemState.WAITING, ids)
+    with _opened_list(loaded, name) as (journal, member):
+        chosen = _chosen_items(journal, member, ItemState.WAITING, ids)
         if not chosen:
             return 0
         who = member.name
         if member.kind == Kind.SOURCE:
             who = f"Each target of {member.name} that would have got them"
         text = (
-            f"This deletes {counted(_events(chosen), 'event')} for good. {who} stays marked "
+            f"This deletes {counted(_event_count(chosen), 'event')} for good. {who} stays marked "
             "until its data is verified, or you accept the difference."
         )
         _ask(loaded, Question(text, ["Discard"]), chosen, consent)
@@ -161,19 +163,20 @@ def discard(loaded: LoadedEnvironment, name: str, ids: Sequence[int], consent: C
         else:
             settling.discard_transactions(journal, member, {item.id for item in chosen})
         _log(loaded, member, "discarded", chosen)
-    return _events(chosen)
+    return _event_count(chosen)
 
 
 def _discard_of_removed(
     loaded: LoadedEnvironment, name: str, ids: Sequence[int], consent: Consent
 ) -> int:
+    """Does what `discard` does for a source or target that is no longer in context.xml."""
     shown = set_aside_list.listed(loaded.folder, name).items
     wanted = [each.id for each in shown if not each.state.is_settled and _is_among(each.id, ids)]
     if not wanted:
         loaded.environment.source_or_target(name)  # raises for the unknown name
     with Journal(loaded.folder) as journal:
         chosen = [items.with_id(journal, item_id) for item_id in wanted]
-        text = f"This deletes {counted(_events(chosen), 'event')} for good."
+        text = f"This deletes {counted(_event_count(chosen), 'event')} for good."
         _ask(loaded, Question(text, ["Discard"]), chosen, consent)
         members = {member.id: member for member in journal.members()}
         for item in chosen:
@@ -182,28 +185,28 @@ def _discard_of_removed(
                 SourceList(journal, loaded, member).discard(item, log_file.account())
                 continue
             with settling.changing(journal) as changed:
-                # Should its target be restored, that is marked.
+                # A removed target may be restored, and must then show that it lacks these events.
                 item.state = ItemState.DISCARDED if member else ItemState.DROPPED
                 changed.append(item)
-    return _events(chosen)
+    return _event_count(chosen)
 
 
 def accept(loaded: LoadedEnvironment, name: str, ids: Sequence[int], consent: Consent) -> int:
-    """Takes a target's mark for its discarded items, or some. Returns how many events that is."""
-    with _list_of(loaded, name) as (journal, member):
-        chosen = _chosen(journal, member, ItemState.DISCARDED, ids)
+    """Accepts that a target lacks its discarded items, or some. Returns their number of events."""
+    with _opened_list(loaded, name) as (journal, member):
+        chosen = _chosen_items(journal, member, ItemState.DISCARDED, ids)
         if not chosen:
             return 0
-        events = counted(_events(chosen), "discarded event")
+        events = counted(_event_count(chosen), "discarded event")
         text = f"{member.name} will count as well, although it has never had {events}."
         _ask(loaded, Question(text, ["Accept the Difference"]), chosen, consent)
         settling.accept(journal, member, {item.id for item in chosen})
         _log(loaded, member, "accepted that it lacks", chosen)
-    return _events(chosen)
+    return _event_count(chosen)
 
 
 @contextlib.contextmanager
-def _list_of(loaded: LoadedEnvironment, name: str) -> Iterator[tuple[Journal, Member]]:
+def _opened_list(loaded: LoadedEnvironment, name: str) -> Iterator[tuple[Journal, Member]]:
     """Opens the journal to change a list, with the source or target whose list that is."""
     folder = loaded.folder
     entry = loaded.environment.source_or_target(name)
@@ -213,7 +216,9 @@ def _list_of(loaded: LoadedEnvironment, name: str) -> Iterator[tuple[Journal, Me
         yield journal, member
 
 
-def _chosen(journal: Journal, member: Member, state: ItemState, ids: Sequence[int]) -> list[Item]:
+def _chosen_items(
+    journal: Journal, member: Member, state: ItemState, ids: Sequence[int]
+) -> list[Item]:
     """Returns the named items with all that share their transactions, or without ids all."""
     in_state = items.select(journal, [state], member)
     if not ids:
@@ -233,7 +238,7 @@ def _is_among(item_id: int, ids: Sequence[int]) -> bool:
     return not ids or item_id in ids
 
 
-def _events(chosen: list[Item]) -> int:
+def _event_count(chosen: list[Item]) -> int:
     return sum(item.events for item in chosen)
 
 
@@ -257,6 +262,6 @@ def _first_of(faults: list[str]) -> str:
 
 
 def _log(loaded: LoadedEnvironment, member: Member, deed: str, chosen: list[Item]) -> None:
-    events = counted(_events(chosen), "event")
+    events = counted(_event_count(chosen), "event")
     text = f"{log_file.account()} has {deed} {events} from its list of what is set aside."
-    log_file.append(loaded.folder, log_file.lines("WARNING", member.name, text))
+    log_file.append(loaded.folder, log_file.lines(LogLevel.WARNING, member.name, text))

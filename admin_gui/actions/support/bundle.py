@@ -27,6 +27,7 @@ from admin_gui.adapter.trends import reading as trend_reading
 from admin_gui.environment.folder import CONTEXT, log_path
 from admin_gui.environment.history import History
 from admin_gui.environment.operations import OperationLog
+from admin_gui.model.audit import HistoryItem
 from admin_gui.model.readings import Reading
 from admin_gui.model.trends import KEPT_SECONDS
 from admin_gui.sdk import shared_files
@@ -170,16 +171,9 @@ class _Parts:
         return shown
 
     def _history(self) -> str:
-        """Leaves out the reasons, which are free text and may name a record."""
         folder = self._loaded.folder
-        saves = [
-            {"time": each.time, "account": each.account, "summary": each.summary}
-            for each in History(folder).versions()
-        ]
-        operations = [
-            {"time": each.time, "account": each.account, "summary": each.summary}
-            for each in OperationLog(folder).read()
-        ]
+        saves = [_without_reason(each) for each in History(folder).versions()]
+        operations = [_without_reason(each) for each in OperationLog(folder).read()]
         return _as_json({"saves": saves, "operations": operations})
 
     def _trends(self) -> str:
@@ -207,6 +201,11 @@ class _Parts:
         )
 
 
+def _without_reason(item: HistoryItem) -> dict[str, str]:
+    """Returns who did what and when. The reason is free text, and may name a record."""
+    return {"time": item.time, "account": item.account, "summary": item.summary}
+
+
 def _last_lines(folder: Path) -> list[str]:
     """Returns the whole lines in the last `LOG_BYTES` of the log, also from before a roll."""
     data = b""
@@ -218,7 +217,9 @@ def _last_lines(folder: Path) -> list[str]:
                 file.seek(max(0, path.stat().st_size - wanted))
                 data = file.read(wanted) + data
     lines = data.decode(errors="replace").split("\n")[:-1]
-    return lines[1:] if len(data) >= LOG_BYTES else lines
+    if len(data) >= LOG_BYTES:
+        return lines[1:]  # the first may lack its beginning
+    return lines
 
 
 def _as_json(data: object) -> str:

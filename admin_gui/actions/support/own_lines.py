@@ -15,11 +15,13 @@ from admin_gui.model.startup import StartupState
 
 LEFT_OUT = "(left out)"
 
-_LINE = re.compile(r"(?P<time>\d{4}-\d\d-\d\d [\d:.]+) (?P<level>\w+) +\[(?P<name>.*?)\] (.*)")
+_LINE = re.compile(
+    r"(?P<time>\d{4}-\d\d-\d\d [\d:.]+) (?P<level>\w+) +\[(?P<name>.*?)\] (?P<text>.*)"
+)
 _FRAME = re.compile(r' *File "(?P<path>[^"]+)", line \d+, in <?\w+>?')
 _LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
 _STATES = "|".join(StartupState)
-#: These have no room for any other text, since a package may print under a member's name.
+#: Kept under any name. They match no free text, since a package prints under its target's name.
 _OF_ANYONE = re.compile(
     rf"""
     Trying\ again\ in\ [\d.]+\ s\.
@@ -54,14 +56,14 @@ def frames(environment: Environment, traceback: str) -> list[str]:
 
 
 def own_lines(environment: Environment, lines: Iterable[str]) -> Iterator[str]:
-    """Yields the log's own lines. Of each row of other lines it yields one, without its text."""
+    """Yields the log's own lines, and one line without text for several others in a row."""
     last_left_out = None
     for line in lines:
         found = _LINE.fullmatch(line)
         if found is None:
             continue  # the startup block, which has what a package says of itself
         level = found["level"] if found["level"] in _LEVELS else "INFO"
-        text = _own_part(environment, found["name"], found[4])
+        text = _own_part(environment, found["name"], found["text"])
         left_out = (level, found["name"]) if text == LEFT_OUT else None
         if left_out is None or left_out != last_left_out:
             yield f"{found['time']} {level:<7} [{found['name']}] {text}"
@@ -69,6 +71,7 @@ def own_lines(environment: Environment, lines: Iterable[str]) -> Iterator[str]:
 
 
 def _own_part(environment: Environment, name: str, text: str) -> str:
+    """Returns the part of a line's text that is known to be the adapter's own words."""
     is_of_adapter = name == log_file.ADAPTER and environment.find(name) is None
     if is_of_adapter and (text.startswith(_BEGINNINGS_OF_ADAPTER) or _ASKED.fullmatch(text)):
         return text
