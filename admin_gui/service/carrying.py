@@ -179,7 +179,10 @@ def _receive(
 def _discarded_afterwards(
     server: Server, staged: StagedFile, shown_as: str, *, keep: bool
 ) -> Iterator[None]:
-    """A file stays while the user thinks about a question, since the call will be repeated."""
+    """Removes a staged file after the block, unless that ends well and the file is to be kept.
+
+    A file stays while the user thinks about a question, since the call will be repeated.
+    """
     try:
         yield
     except (ConsentNeeded, Unreachable):
@@ -194,7 +197,7 @@ def _discarded_afterwards(
 
 
 def _discard(server: Server, staged: StagedFile) -> None:
-    """Makes a request of its own, which nobody has cancelled."""
+    """Removes a staged file, with a request of its own, since the user's may be cancelled."""
     with contextlib.suppress(Unreachable):  # then it has gone with the connection
         Host().at(server).staging.discard(staged.key)
 

@@ -26,7 +26,7 @@ Answer = Future[str | None]
 Asker = Callable[[LoginPrompt, Answer], object]
 
 #: How often an open question looks whether ssh still waits.
-_LOOK_SECONDS = 0.05
+_POLL_SECONDS = 0.05
 
 log = logging.getLogger(__name__)
 
@@ -122,7 +122,7 @@ class Login:
             self._asker(prompt, answer)
             # The program sends nothing more, so what can be read is its end.
             while not (answer.done() or self._has_ended.is_set() or connection.poll()):
-                wait([answer], _LOOK_SECONDS)
+                wait([answer], _POLL_SECONDS)
         finally:
             answer.cancel()
             self.is_asking = False

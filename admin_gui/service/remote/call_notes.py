@@ -23,10 +23,12 @@ from admin_gui.service.remote import carried_errors, messages
 from admin_gui.service.remote.channel import CANCEL_POLL_SECONDS
 from admin_gui.service.remote.codec import Codec
 from admin_gui.service.remote.frames import ProtocolError
-from admin_gui.service.remote.messages import Inquiry, Outcome
+from admin_gui.service.remote.messages import CallOutcome, Inquiry
 
 #: Long enough for a laptop that was closed over a weekend.
 KEPT_SECONDS = 4 * 24 * 3600
+#: A note may be gone so long before its time, since the two machines' clocks may differ.
+_CLOCK_MARGIN_SECONDS = 3600
 
 _UNKNOWN = carried_errors.described(OutcomeUnknown())
 _NOT_MADE = carried_errors.described(CallNotMade())
@@ -39,8 +41,8 @@ class CallNotes:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._series_file = folder / "series"
-        #: Names an unbroken row of notes. Only within it does a missing note prove anything.
-        #: Empty if no note can be written.
+        #: A random id that is replaced once a note could not be written. A missing note proves
+        #: that a call was not made only while this is the same. Empty if no note can be written.
         self.series = ""
         with contextlib.suppress(*_DISK_FAILURES):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -48,7 +50,7 @@ class CallNotes:
                 write_file(self._series_file, os.urandom(16).hex().encode())
             self.series = self._current_series()
 
-    def make_once(self, call_id: str, make_call: Callable[[], Outcome]) -> Outcome:
+    def make_once(self, call_id: str, make_call: Callable[[], CallOutcome]) -> CallOutcome:
         """Makes a call and notes its outcome, or returns the note that it already has."""
         note = self._note(call_id)
         with contextlib.ExitStack() as held:
@@ -66,7 +68,7 @@ class CallNotes:
                 _write(note, outcome)
             return outcome
 
-    def outcome_of(self, inquiry: Inquiry, cancel: threading.Event) -> Outcome:
+    def outcome_of(self, inquiry: Inquiry, cancel: threading.Event) -> CallOutcome:
         """Returns what has come of a call. If it still runs in another process, it waits."""
         note = self._note(inquiry.call_id)
         while True:
@@ -86,11 +88,12 @@ class CallNotes:
                 if time.time() - path.stat().st_mtime > KEPT_SECONDS:
                     path.unlink()
 
-    def _read_or_bar(self, note: Path, inquiry: Inquiry) -> Outcome:
+    def _read_or_bar(self, note: Path, inquiry: Inquiry) -> CallOutcome:
+        """Returns a call's note. If there is none, it writes one, so that the call cannot begin."""
         if note.exists():
             return _read(note)
         outcome = _NOT_MADE
-        may_be_removed = inquiry.age_seconds > KEPT_SECONDS - 3600
+        may_be_removed = inquiry.age_seconds > KEPT_SECONDS - _CLOCK_MARGIN_SECONDS
         if may_be_removed or inquiry.notes_series != self._current_series():
             outcome = _UNKNOWN
         _write(note, outcome)
@@ -112,13 +115,13 @@ def _lock_of(note: Path, seconds: float = -1) -> contextlib.AbstractContextManag
     return filelock.FileLock(note.with_suffix(".lock"), timeout=seconds)
 
 
-def _write(note: Path, outcome: Outcome) -> None:
+def _write(note: Path, outcome: CallOutcome) -> None:
     write_file(note, Codec().encode(outcome), private=True)
 
 
-def _read(note: Path) -> Outcome:
+def _read(note: Path) -> CallOutcome:
     try:
-        outcome: Outcome = messages.read(note.read_bytes(), Outcome)
+        outcome: CallOutcome = messages.read(note.read_bytes(), CallOutcome)
     except (OSError, ProtocolError):
         return _UNKNOWN
     return outcome

@@ -44,7 +44,7 @@ class Channel:
         self._outgoing = outgoing
         self._unwritten: queue.SimpleQueue[Frame | None] = queue.SimpleQueue()
         self._message_numbers = itertools.count(1)
-        #: Guards the count below, and tells when it falls.
+        #: Guards `_bytes_on_their_way`, and tells when that falls.
         self._window = threading.Condition()
         self._bytes_on_their_way = 0
         self._bytes_without_receipt = 0
@@ -106,7 +106,7 @@ class Channel:
             self._window.wait(CANCEL_POLL_SECONDS)
 
     def _take(self, frame: Frame) -> None:
-        """Does what a frame means for the stream."""
+        """Notes a frame as a sign of life, and takes or sends a receipt."""
         self._silent_heartbeats = 0
         self.last_heard = time.time()
         if frame.kind == FrameKind.RECEIPT:

@@ -5,6 +5,7 @@ The bytes never name a class, so the other side cannot choose what is made of th
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,16 @@ class Codec:
             return msgspec.msgpack.decode(data, type=value_type, dec_hook=self._decode_path)
         except (ValueError, RecursionError) as error:
             raise ProtocolError(f"A value cannot be read: {error}") from None
+
+    def encode_arguments(self, arguments: Mapping[str, object]) -> dict[str, bytes]:
+        """Returns the bytes of each of a call's arguments, by its name."""
+        return {name: self.encode(value) for name, value in arguments.items()}
+
+    def decode_arguments(
+        self, arguments: Mapping[str, bytes], types: Mapping[str, Any]
+    ) -> dict[str, object]:
+        """Returns a call's arguments. Raises `KeyError` for a name that has no type."""
+        return {name: self.decode(data, types[name]) for name, data in arguments.items()}
 
     def _encode_path(self, value: object) -> bytes:
         if isinstance(value, ServerPath) and value.server == self._server:

@@ -20,7 +20,7 @@ from admin_gui.service.remote import messages
 from admin_gui.service.remote.channel import CANCEL_POLL_SECONDS, Channel, ChannelClosed
 from admin_gui.service.remote.codec import Codec
 from admin_gui.service.remote.frames import ProtocolError
-from admin_gui.service.remote.messages import Answer, Outcome, Progress
+from admin_gui.service.remote.messages import Answer, CallOutcome, Progress
 from admin_gui.service.remote.ssh import SshProcess
 
 #: After so long without a word from the server, the connection counts as broken.
@@ -40,7 +40,7 @@ class _Inbox:
 
     def __init__(self) -> None:
         self.messages: queue.SimpleQueue[Progress | Answer] = queue.SimpleQueue()
-        #: Each of the two is written by one thread only.
+        #: The reader writes `arrived_bytes` and the caller `taken_bytes`, so they need no lock.
         self.arrived_bytes = 0
         self.taken_bytes = 0
         self.has_answer = False
@@ -53,13 +53,12 @@ class Connection:
         self.server = server
         self.codec = Codec(server)
         self.closed = threading.Event()
-        #: The two below are known once it is open.
+        #: The clock and the series come with the server's greeting.
         self.clock = ServerClock(0, 0)
         self.notes_series = ""
         self._is_open = False
-        self._is_dismissed = False
-        #: Set once it is open or closed.
-        self._is_settled = threading.Event()
+        self._was_closed_on_purpose = False
+        self._is_open_or_closed = threading.Event()
         #: Guards the first failure, which is the one that counts.
         self._lock = threading.Lock()
         self._failure: tuple[ConnectionFailure, str] | None = None
@@ -91,18 +90,21 @@ class Connection:
 
     @property
     def may_come_back(self) -> bool:
-        """Whether it has failed so that connecting again, unasked, is in order."""
-        return bool(self._failure and self._failure[0].may_pass and not self._is_dismissed)
+        """Whether it has failed in a way that allows connecting again without asking the user."""
+        if self._failure is None or self._was_closed_on_purpose:
+            return False
+        reason, _ = self._failure
+        return reason.may_pass
 
     def wait_until_open(self, cancel: threading.Event | None) -> None:
         """Returns once the server has greeted. Raises `Unreachable` or `Cancelled`."""
-        while not self._is_settled.wait(CANCEL_POLL_SECONDS):
+        while not self._is_open_or_closed.wait(CANCEL_POLL_SECONDS):
             raise_if_cancelled(cancel)
         self._raise_if_closed()
 
     def close(self) -> None:
         """Fails the calls that wait, and returns once ssh has ended."""
-        self._is_dismissed = True
+        self._was_closed_on_purpose = True
         self._fail(ConnectionFailure.CUT, "It was closed on this machine.")
         self._watcher.join()
 
@@ -125,7 +127,7 @@ class Connection:
         message: messages.Call | messages.Inquiry,
         cancel: threading.Event,
         on_progress: Callable[[bytes], object],
-    ) -> Outcome:
+    ) -> CallOutcome:
         """Sends a message, and returns its answer. Raises `Unreachable` if none can come."""
         inbox = _Inbox()
         self._inboxes[message.number] = inbox
@@ -145,7 +147,7 @@ class Connection:
         inbox: _Inbox,
         cancel: threading.Event,
         on_progress: Callable[[bytes], object],
-    ) -> Outcome:
+    ) -> CallOutcome:
         is_cancel_told = False
         told_bytes = 0
         while True:
@@ -179,21 +181,21 @@ class Connection:
             self._failure = self._failure or (reason, details)
         self._channel.close()
         self.closed.set()
-        self._is_settled.set()
+        self._is_open_or_closed.set()
 
     def _watch(self, login_block: contextlib.ExitStack) -> None:
         """Limits the wait for the greeting, and ends ssh once the connection has failed."""
         with login_block:
             self._wait_for_greeting()
             if not self._is_open:
-                self._ssh.end_with_helpers()  # before its question is taken away
+                self._ssh.end_with_helpers()  # first, or ssh would take silence for an answer
         self._channel.closed.wait()
         self._fail(ConnectionFailure.CUT, self._ssh.last_words)
         self._ssh.end()
 
     def _wait_for_greeting(self) -> None:
         waited = 0.0
-        while not self._is_settled.wait(CANCEL_POLL_SECONDS):
+        while not self._is_open_or_closed.wait(CANCEL_POLL_SECONDS):
             if not self._login.is_asking:
                 waited += CANCEL_POLL_SECONDS
             if waited > GREETING_SECONDS:
@@ -227,7 +229,7 @@ class Connection:
         self._tell(messages.Caller(accounts.own_account(), socket.gethostname()))
         self._channel.keep_alive(SILENCE_SECONDS)
         self._is_open = True
-        self._is_settled.set()
+        self._is_open_or_closed.set()
         return True
 
     def _deliver(self, message: Progress | Answer) -> None:

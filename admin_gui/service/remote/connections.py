@@ -65,7 +65,7 @@ def disconnect(server: Server) -> None:
 
 @atexit.register
 def disconnect_all() -> None:
-    """Does the same for each server."""
+    """Closes every connection, and forgets every failure."""
     for server in list(_connections):
         disconnect(server)
 

@@ -118,14 +118,14 @@ class Raised(_Message, frozen=True):
     finding: str = ""
 
 
-Outcome = Returned | Raised
+CallOutcome = Returned | Raised
 
 
 class Answer(_Message, frozen=True):
     """Ends a call or an inquiry."""
 
     number: int
-    outcome: Outcome
+    outcome: CallOutcome
 
 
 ToServer = Caller | Call | Inquiry | Cancel | Abandon | ProgressTaken

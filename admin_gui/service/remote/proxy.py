@@ -54,7 +54,7 @@ class _RemoteCall:
         self._codec = Codec(server)
         # Anyone may be able to work out a token, so a server's must never answer another host.
         self._token_prefix = f"{server.url} "
-        #: The three below are what a changing call is asked for by.
+        #: An `Inquiry` needs these, to ask what has come of a changing call that was cut off.
         self._call_id = ""
         self._notes_series = ""
         self._sent_at = 0.0
@@ -66,7 +66,7 @@ class _RemoteCall:
             raise AdminError(f"This works only on this machine, and not on {self._server}.")
         if kind == CallKind.CHANGING:
             self._call_id = os.urandom(16).hex()
-        encoded = {name: self._codec.encode(value) for name, value in arguments.items()}
+        encoded = self._codec.encode_arguments(arguments)
         connection = connections.connect(self._server, self._request.cancel)
         message = messages.Call(
             number=connection.new_number(),

@@ -22,13 +22,13 @@ from admin_gui.service.remote.call_notes import CallNotes
 from admin_gui.service.remote.channel import Channel, ChannelClosed
 from admin_gui.service.remote.codec import Codec
 from admin_gui.service.remote.frames import ProtocolError
-from admin_gui.service.remote.messages import Call, Inquiry, Outcome
+from admin_gui.service.remote.messages import Call, CallOutcome, Inquiry
 from admin_gui.service.request import HostCalls, Request
 
 #: After so long without a word, the caller counts as gone. sshd may take hours to notice that.
 _SILENCE_SECONDS = 120
-#: How long the end waits for cancelled calls that only read.
-_READERS_SECONDS = 10
+#: How long the process waits at its end for the reading calls that it has cancelled.
+_CANCELLED_CALLS_SECONDS = 10
 
 _SAME_VERSION_ADVICE = "Install the same version of the program on both machines."
 _CODEC = Codec()
@@ -59,17 +59,17 @@ class _Task:
         #: Whether the process waits for it after cancelling it, however long that takes.
         self.must_clean_up = False
         self._channel = channel
-        #: Guards the two below, and tells of each change to them.
-        self._caller = threading.Condition()
+        #: Guards `_untaken_bytes` and `_is_caller_listening`, and tells of each change to them.
+        self._progress_lock = threading.Condition()
         self._untaken_bytes = 0
-        self._is_heard = True
+        self._is_caller_listening = True
 
     def report(self, progress: object) -> None:
         """Sends progress, once the caller has caught up. It is dropped if nobody listens."""
         value = _CODEC.encode(progress)
-        with self._caller:
-            self._caller.wait_for(self._may_report)
-            if not self._is_heard:
+        with self._progress_lock:
+            self._progress_lock.wait_for(self._may_report)
+            if not self._is_caller_listening:
                 return
             self._untaken_bytes += len(value)
         with contextlib.suppress(ChannelClosed):
@@ -77,18 +77,20 @@ class _Task:
 
     def note_taken(self, byte_count: int) -> None:
         """Notes that the caller has dealt with some progress."""
-        with self._caller:
+        with self._progress_lock:
             self._untaken_bytes -= byte_count
-            self._caller.notify_all()
+            self._progress_lock.notify_all()
 
-    def note_unheard(self) -> None:
+    def note_caller_gone(self) -> None:
         """Notes that nobody listens any longer."""
-        with self._caller:
-            self._is_heard = False
-            self._caller.notify_all()
+        with self._progress_lock:
+            self._is_caller_listening = False
+            self._progress_lock.notify_all()
 
     def _may_report(self) -> bool:
-        return self._untaken_bytes < messages.UNTAKEN_PROGRESS_BYTES or not self._is_heard
+        return (
+            self._untaken_bytes < messages.UNTAKEN_PROGRESS_BYTES or not self._is_caller_listening
+        )
 
 
 class _Server:
@@ -148,18 +150,18 @@ class _Server:
                 task.cancel.set()
             case messages.Abandon():
                 task.cancel.set()
-                task.note_unheard()
+                task.note_caller_gone()
             case messages.ProgressTaken():
                 task.note_taken(message.byte_count)
 
-    def _begin(self, task: _Task, work: Callable[[_Task], Outcome]) -> None:
+    def _begin(self, task: _Task, work: Callable[[_Task], CallOutcome]) -> None:
         with self._lock:
             if self._channel.closed.is_set():
                 return
             self._tasks[task.number] = task
         threading.Thread(target=self._answer, args=(task, work), name="call", daemon=True).start()
 
-    def _answer(self, task: _Task, work: Callable[[_Task], Outcome]) -> None:
+    def _answer(self, task: _Task, work: Callable[[_Task], CallOutcome]) -> None:
         try:
             outcome = _outcome_or_error(partial(work, task))
             try:
@@ -171,27 +173,29 @@ class _Server:
                 self._tasks.pop(task.number, None)
             task.is_over.set()
 
-    def _send_answer(self, task: _Task, outcome: Outcome) -> None:
+    def _send_answer(self, task: _Task, outcome: CallOutcome) -> None:
         with contextlib.suppress(ChannelClosed):
             self._channel.send(_CODEC.encode(messages.Answer(task.number, outcome)))
 
-    def _make_call(self, call: Call, task: _Task) -> Outcome:
-        make = partial(_outcome_or_error, partial(_call_service, call, task))
+    def _make_call(self, call: Call, task: _Task) -> CallOutcome:
+        def make() -> CallOutcome:
+            return _outcome_or_error(partial(_call_service, call, task))
+
         if call.call_id:
             return self._notes.make_once(call.call_id, make)
         return make()
 
-    def _find_out(self, inquiry: Inquiry, task: _Task) -> Outcome:
+    def _find_out(self, inquiry: Inquiry, task: _Task) -> CallOutcome:
         return self._notes.outcome_of(inquiry, task.cancel)
 
     def _end_tasks(self) -> None:
         with self._lock:
             tasks = list(self._tasks.values())
         for task in tasks:
-            task.note_unheard()
+            task.note_caller_gone()
             if not task.outlives_caller:
                 task.cancel.set()
-        deadline = time.monotonic() + _READERS_SECONDS
+        deadline = time.monotonic() + _CANCELLED_CALLS_SECONDS
         for task in tasks:
             task.is_over.wait(max(0, deadline - time.monotonic()))
         for task in tasks:
@@ -199,14 +203,14 @@ class _Server:
                 task.is_over.wait()
 
 
-def _outcome_or_error(work: Callable[[], Outcome]) -> Outcome:
+def _outcome_or_error(work: Callable[[], CallOutcome]) -> CallOutcome:
     try:
         return work()
     except BaseException as error:  # even `SystemExit` must not leave the caller waiting
         return carried_errors.described(error)
 
 
-def _call_service(call: Call, task: _Task) -> Outcome:
+def _call_service(call: Call, task: _Task) -> CallOutcome:
     request = Request(call.consent, task.cancel, task.report, is_remote=True)
     group, method_name = _find_call(call, request)
     description = describe(type(group), method_name)
@@ -220,9 +224,10 @@ def _call_service(call: Call, task: _Task) -> Outcome:
 def _find_call(call: Call, request: Request) -> tuple[HostCalls, str]:
     """Returns the group and the method that a call names, if the interface has them."""
     group_name, _, method_name = call.name.partition(".")
-    service: Host | EnvironmentService = Host(request)
+    host = Host(request)
+    service: Host | EnvironmentService = host
     if call.folder is not None:
-        service = Host(request).environment(_CODEC.decode(call.folder, HostPath))
+        service = host.environment(_CODEC.decode(call.folder, HostPath))
     if not isinstance(getattr(type(service), group_name, None), property):
         raise _no_such_call(call)
     group = getattr(service, group_name)
@@ -232,9 +237,8 @@ def _find_call(call: Call, request: Request) -> tuple[HostCalls, str]:
 
 
 def _arguments(call: Call, description: CallDescription) -> dict[str, object]:
-    types = description.argument_types
     try:
-        return {name: _CODEC.decode(data, types[name]) for name, data in call.arguments.items()}
+        return _CODEC.decode_arguments(call.arguments, description.argument_types)
     except (KeyError, ProtocolError):
         raise AdminError(
             f"The server's call {call.name} takes other arguments. {_SAME_VERSION_ADVICE}"

@@ -146,7 +146,8 @@ class SshProcess:
         """The last lines of its standard error, without what could steer a terminal."""
         lines = self._errors.decode(errors="replace").splitlines()
         printable = ["".join(filter(str.isprintable, line)).strip() for line in lines]
-        return "\n".join([line for line in printable if line][-_LAST_LINES:])
+        not_empty = [line for line in printable if line]
+        return "\n".join(not_empty[-_LAST_LINES:])
 
     def failure(self) -> ConnectionFailure:
         """Tells why its output has ended before the greeting."""
@@ -166,7 +167,10 @@ class SshProcess:
             self._process.wait()
 
     def end_with_helpers(self) -> None:
-        """Also ends what it has started, since an ssh to a jump host may be the one that asks."""
+        """Ends it and all that it has started.
+
+        The ssh to a jump host is such a helper, and may be the one that asks for a password.
+        """
         import psutil  # slow to import, and needed only if a login fails
 
         helpers = []
@@ -193,7 +197,12 @@ def _start(line: list[str] | str, variables: dict[str, str]) -> subprocess.Popen
         else:
             blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             afterwards.callback(signal.pthread_sigmask, signal.SIG_SETMASK, blocked)
-        pipe = subprocess.PIPE
         return subprocess.Popen(
-            line, 0, stdin=pipe, stdout=pipe, stderr=pipe, env=variables, creationflags=flags
+            line,
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=variables,
+            creationflags=flags,
         )

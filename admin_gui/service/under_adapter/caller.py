@@ -60,7 +60,7 @@ def make_call(
             group_name=type(group).__name__,
             method_name=method_name,
             folder=group._folder,
-            arguments={name: _CODEC.encode(value) for name, value in given.items()},
+            arguments=_CODEC.encode_arguments(given),
             consent=request.consent,
             is_remote=request.is_remote,
             working_folder=_working_folder(group._folder),

@@ -80,7 +80,7 @@ class _Caller:
         request = Request(call.consent, self._cancel, self._report, is_remote=call.is_remote)
         group_class = getattr(importlib.import_module(call.module_name), call.group_name)
         types = describe(group_class, call.method_name).argument_types
-        given = {name: _CODEC.decode(data, types[name]) for name, data in call.arguments.items()}
+        given = _CODEC.decode_arguments(call.arguments, types)
         method = inspect.unwrap(getattr(group_class, call.method_name))
         return method(group_class(call.folder, request), **given)
 
