@@ -72,7 +72,7 @@ class Condition:
         def test(record: Record) -> bool | None:
             cases = product(*[read(record) for read in readers])
             verdicts = (judge(*case) for case in cases)
-            return _any(map(_opposite, verdicts) if node.is_negated else verdicts)
+            return _holds_for_any(node, verdicts)
 
         return test
 
@@ -84,7 +84,7 @@ class Condition:
         def test(record: Record) -> bool | None:
             listed = [value for read in readers for value in read(record)]
             verdicts = (is_among(value, *listed) for value in read_subject(record))
-            return _any(map(_opposite, verdicts) if node.is_negated else verdicts)
+            return _holds_for_any(node, verdicts)
 
         return test
 
@@ -95,7 +95,10 @@ class Condition:
         return lambda record: [operand]
 
     def _with_short_cut(self, node: Comparison, general: _Test) -> _Test:
-        """Most comparisons are of a field with constants of its own type, and need no rules."""
+        """Returns a faster test than `general`, for a field that has the type of the constants.
+
+        Most comparisons are of that kind, and need no rules for mixed types.
+        """
         kinds = {type(other) for other in node.others}
         holds = _plain_relation(node)
         if not isinstance(node.subject, FieldName) or holds is None:
@@ -170,6 +173,7 @@ def _opposite(verdict: bool | None) -> bool | None:
 
 
 def _any(verdicts: Iterable[bool | None]) -> bool | None:
+    """Returns SQL's OR of some verdicts, in which None is unknown."""
     result: bool | None = False
     for verdict in verdicts:
         if verdict:
@@ -179,7 +183,15 @@ def _any(verdicts: Iterable[bool | None]) -> bool | None:
     return result
 
 
+def _holds_for_any(node: Comparison, verdicts: Iterable[bool | None]) -> bool | None:
+    """Joins the verdicts on a comparison's occurrences. Its own NOT applies to each of them."""
+    if node.is_negated:
+        return _any(map(_opposite, verdicts))
+    return _any(verdicts)
+
+
 def _junction(tests: list[_Test], needs_all: bool) -> _Test:
+    """Returns the test for SQL's AND of some tests, or without `needs_all` for their OR."""
     deciding = not needs_all
 
     def test(record: Record) -> bool | None:

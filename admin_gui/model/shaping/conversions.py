@@ -90,7 +90,7 @@ def value_converter(conversion: Conversion) -> Callable[[Any], Any]:
     return _DATE_CONVERTERS[conversion.kind]
 
 
-def _count(value: Any) -> int:
+def _date_number(value: Any) -> int:
     """Returns a date's number. Adabas leaves an empty text blank, as it leaves a number zero."""
     if type(value) is int:
         return value
@@ -100,14 +100,14 @@ def _count(value: Any) -> int:
 
 
 def _natural_date(value: Any) -> date | None:
-    days = _count(value)
+    days = _date_number(value)
     if not days:
         return None
     return date.fromordinal(days - _NATURAL_DAYS_AHEAD)
 
 
 def _natural_time(value: Any) -> datetime | None:
-    count = _count(value)
+    count = _date_number(value)
     if not count:
         return None
     days, tenths = divmod(count, _TENTHS_IN_DAY)
@@ -115,7 +115,7 @@ def _natural_time(value: Any) -> datetime | None:
 
 
 def _yyyymmdd(value: Any) -> date | None:
-    digits = _count(value)
+    digits = _date_number(value)
     if not digits:
         return None
     return date(digits // 10_000, digits // 100 % 100, digits % 100)

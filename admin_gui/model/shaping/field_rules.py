@@ -45,7 +45,7 @@ def _rule(path: str, rows: list[MappingRow]) -> FieldRule:
     renaming = renaming_row(rows, path)
     rule = FieldRule(renaming.name if renaming else "")
     # A mask comes last, so that no other row undoes it.
-    for row in sorted(rows, key=lambda row: (row.is_mask, ":" in row.file)):
+    for row in sorted(rows, key=lambda row: (row.is_mask, row.names_origin)):
         # No target starts with a conversion that is at fault.
         with contextlib.suppress(InvalidValue):
             conversion = read_conversion(row.conversion)

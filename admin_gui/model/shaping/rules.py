@@ -33,6 +33,11 @@ class MappingRow(msgspec.Struct, frozen=True):
     conversion: str = ""
 
     @property
+    def names_origin(self) -> bool:
+        """Whether its file is written as `ORIGIN:FILE`."""
+        return ":" in self.file
+
+    @property
     def is_mask(self) -> bool:
         """Whether it hides its field's values."""
         return self.conversion == ConversionKind.MASK
@@ -90,7 +95,7 @@ def renaming_row(rows_of_file: Iterable[MappingRow], field: str = "") -> Mapping
     """Returns the row that renames a file, or one of its fields. One with an origin wins."""
     field = field.casefold()
     fitting = [row for row in rows_of_file if row.name and row.field.casefold() == field]
-    return max(fitting, key=lambda row: ":" in row.file, default=None)
+    return max(fitting, key=lambda row: row.names_origin, default=None)
 
 
 def _cell(row: Mapping[str, str], column: str) -> str:

@@ -72,11 +72,12 @@ def _sign(left: Any, right: Any) -> int:
     return int(left > right) - int(left < right)
 
 
-def _number_against_text(number: Any, text: str, is_field_number: bool, is_field_text: bool) -> int:
-    if is_field_number:
+def _number_against_text(number: Any, text: str, number_is_field: bool, text_is_field: bool) -> int:
+    """Orders a number and a text in the field's type. Failing that, any number is the lesser."""
+    if number_is_field:
         if _NUMBER.fullmatch(text):
             return _sign(number, Decimal(text))
-    elif is_field_text:
+    elif text_is_field:
         return _sign(_text(number), text)
     return -1
 
@@ -97,6 +98,7 @@ def _order_in_time(left: Any, right: Any) -> int:
 
 
 def _in_type_of(value: Any, other: Any) -> Any:
+    """Reads a text as a time or a timestamp, whichever the other value is."""
     if type(value) is not str:
         return value
     if isinstance(other, time) or getattr(other, "field_type", "") == "time":
