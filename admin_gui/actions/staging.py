@@ -125,7 +125,10 @@ def _partial(path: Path) -> Path:
 
 
 def _own_folder() -> Path:
-    """It is not under /tmp, which is often too small for a backup."""
+    """Returns this process's private folder, which is made on first use.
+
+    It is not under /tmp, which is often too small for a backup.
+    """
     global _folder
     if _folder is None or not _folder.exists():
         parent = user_folders.cache_folder() / "staging"

@@ -256,5 +256,5 @@ def _parameter_texts(entry: Entry) -> dict[str, str]:
 
 
 def _as_text(stored: object) -> str:
-    """A table's text is JSON."""
+    """Returns a stored value as text, which for a table is JSON."""
     return stored if isinstance(stored, str) else json.dumps(stored, ensure_ascii=False)

@@ -36,5 +36,8 @@ def account() -> str:
 
 
 def _as_one_word(name: str) -> str:
-    """The other machine chooses the name, which must not pass for any other part of a line."""
+    """Returns a name with no blank or sign in it.
+
+    The other machine chooses the name, which must not pass for any other part of a line.
+    """
     return re.sub(r"[^\w.$\\-]", "_", name[:_LONGEST_NAME]) or "unknown"

@@ -75,7 +75,7 @@ class Change:
             self._drop_unused_secrets()
 
     def _changed_contents(self) -> dict[Path, bytes]:
-        """What context.xml will refer to comes before it."""
+        """Returns the files to write, with context.xml last, since it refers to the others."""
         contents: dict[Path, bytes] = {}
         if self.secrets.readable_tokens() != self.old_tokens:
             contents[self.secrets.path] = self.secrets.to_bytes()

@@ -126,7 +126,10 @@ def _entry(element: etree._Element) -> Entry:
 
 
 def _class_name(stored: str) -> str:
-    """Version 1 wrote the module of a built-in class, which now goes by its name alone."""
+    """Returns a stored class's name in today's form.
+
+    Version 1 wrote the module of a built-in class, which now goes by its name alone.
+    """
     if stored.startswith(("admin_gui.targets.", "admin_gui.readers.")):
         return BUILTIN_PREFIX + stored.rpartition(".")[2]
     return stored
@@ -179,7 +182,10 @@ def text_of(element: etree._Element) -> str:
 def _refuse_misspelling(
     element: etree._Element, words: Iterable[str | bytes], known: dict[str, str]
 ) -> None:
-    """What is unknown is passed over, so a slip in letter case would switch a setting off."""
+    """Refuses a word that differs from a known one only in letter case.
+
+    What is unknown is passed over, so a slip in letter case would switch a setting off.
+    """
     for word in map(str, words):
         right = known.get(word.lower(), word)
         if right != word:

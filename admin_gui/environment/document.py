@@ -188,7 +188,10 @@ def _set_value(element: etree._Element, text: str) -> None:
 
 
 def _drop_text(element: etree._Element) -> None:
-    """A value typed between the tags goes when it is replaced, since it may be a secret."""
+    """Removes the text between an element's tags.
+
+    A value typed between the tags goes when it is replaced, since it may be a secret.
+    """
     if not len(element) or (element.text or "").strip():
         element.text = None
     for child in element:

@@ -170,7 +170,7 @@ def _of_packages(left: SettingsSnapshot, right: SettingsSnapshot) -> Iterator[Di
 
 
 def _packages_by_title(snapshot: SettingsSnapshot) -> dict[str, list[PackageVersion]]:
-    """A package goes by its file's name, since each environment may have its own copy."""
+    """Groups the packages by their file's name, since each environment may have its own copy."""
     found: dict[str, list[PackageVersion]] = {}
     for location, version in snapshot.packages.items():
         found.setdefault(PurePath(location).name, []).append(version)

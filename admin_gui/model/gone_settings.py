@@ -169,5 +169,8 @@ def _was_among(parameter: Parameter, keys: list[str]) -> bool:
 
 
 def _is_unset(column: Parameter, rows: Rows) -> bool:
-    """Saving a property table writes the default into each cell, so that counts as no value."""
+    """Tells whether no row has a value in a column.
+
+    Saving a property table writes the default into each cell, so that counts as no value.
+    """
     return all(row.get(column.key) in (None, "", column.default) for row in rows)

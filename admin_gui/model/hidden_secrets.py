@@ -89,7 +89,10 @@ def replace_secrets(parameter: Parameter | None, stored: Stored, stand_in: Stand
 
 
 def _replace_in_table(table: Parameter, stored: Stored, stand_in: StandIn) -> Stored:
-    """A table that has no such secret, or that is no table, stays as it was stored."""
+    """Returns a table with a stand-in for each secret in plain text.
+
+    A table that has no such secret, or that is no table, stays as it was stored.
+    """
     try:
         rows = table.rows(stored)
     except InvalidValue:
@@ -128,7 +131,10 @@ def _replace_in_text(parameter: Parameter | None, text: str, stand_in: StandIn) 
 
 
 def _undescribed(key: str, stored: Stored) -> Parameter:
-    """While its package is missing, only a parameter's key can tell that it is a secret."""
+    """Makes up a parameter for a value that no type describes.
+
+    While its package is missing, only a parameter's key can tell that it is a secret.
+    """
     if isinstance(stored, str):
         return String(key, secret=credentials.is_secret_name(key), multiline="\n" in stored)
     columns = dict.fromkeys(column for row in stored for column in row)

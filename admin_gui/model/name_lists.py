@@ -164,7 +164,10 @@ class NameChecker:
         return tuple(name for name in source_names(self._view, settings) if name in self._known)
 
     def _list_fault(self, parameter: Parameter, settings: Mapping[str, Stored]) -> str:
-        """While its sources have met no name, nothing is wrong with a list."""
+        """Explains the names in a list that match nothing. Empty if there are none.
+
+        While its sources have met no name, nothing is wrong with a list.
+        """
         kind = kind_of_names(parameter)
         text = settings.get(parameter.key)
         if self._target.kind != Kind.TARGET or kind is None or not is_checkable(text):

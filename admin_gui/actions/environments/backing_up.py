@@ -123,7 +123,10 @@ def _cleaned_settings(loaded: LoadedEnvironment) -> dict[Path, bytes]:
 
 
 def _cleaned_history(loaded: LoadedEnvironment) -> dict[Path, bytes]:
-    """A version may have been kept before one of its values counted as a secret."""
+    """Returns the history's files with no secret in plain text.
+
+    A version may have been kept before one of its values counted as a secret.
+    """
     history = History(loaded.folder)
     versions, contents = snapshots.cleaned_history(loaded, history.versions())
     return history.files_of(versions, contents)

@@ -88,7 +88,10 @@ def _plan(
     own_files: set[Path],
     listed_folders: list[Path],
 ) -> CopyPlan:
-    """All else in the packages and the `listed_folders` is named as staying behind."""
+    """Plans which of `own_files` and of the files that the packages load are copied.
+
+    All else in the packages and the `listed_folders` is named as staying behind.
+    """
     wanted = set(own_files)
     masked: dict[Path, bytes] = {}
     for package in packages:

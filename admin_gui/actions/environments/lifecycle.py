@@ -274,7 +274,10 @@ def _is_known(environment: Environment) -> bool:
 
 
 def _plan_clone(loaded: LoadedEnvironment) -> CopyPlan:
-    """A clone shares the packages that lie outside the folder with its original."""
+    """Plans the files that a clone takes.
+
+    A clone shares the packages that lie outside the folder with its original.
+    """
     inside = [
         package
         for package in loaded.packages

@@ -92,7 +92,10 @@ def _secrets_to_enter(bundle: Bundle, destination: Snapshot) -> list[str]:
 
 
 def _require_consent(plan: PromotionPlan, chosen: list[Difference], consent: Consent) -> None:
-    """A yes to all of a bundle covers any part of it, so `chosen` is no part of the basis."""
+    """Asks before a promotion.
+
+    A yes to all of a bundle covers any part of it, so `chosen` is no part of the basis.
+    """
     loaded = plan.destination.loaded
     contents = [
         package_copies.folder_name(each.package.title, each.files) for each in plan.bundle.packages

@@ -132,7 +132,10 @@ class PromotionPlan:
     def _differences_of_settings(
         self, planned: PlannedEntry, kept: dict[str, Stored]
     ) -> list[Difference]:
-        """A reference names the destination's secret, unless that secret is promoted too."""
+        """Compares the settings that the destination has with those that it would get.
+
+        A reference names the destination's secret, unless that secret is promoted too.
+        """
         parameters = self.bundle.settings.parameters(planned.promoted)
         names = secret_names([*kept.values(), *planned.settings.values()])
         own_secrets = comparing.fingerprints(self.destination, names)
@@ -192,7 +195,10 @@ class PromotionPlan:
         return None
 
     def _is_same_package(self, bundled: BundledPackage, present: Package) -> bool:
-        """A package outside the destination's folder never is: its author could change it."""
+        """Tells whether the destination has a bundled package already.
+
+        One outside its folder never counts, since its author could change it.
+        """
         if not bundled.files:
             return present == bundled.package
         if not Path(present.location).is_relative_to(self._loaded.folder):

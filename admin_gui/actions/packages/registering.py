@@ -67,7 +67,10 @@ def _ask_to_register_anyway(scan: Scan, consent: Consent) -> None:
 def _ask_about_lost_types(
     loaded: LoadedEnvironment, replaced: Package, scan: Scan, consent: Consent
 ) -> None:
-    """The new package may be broken, lack libraries, or be another one of the same name."""
+    """Asks before a package replaces one whose sources and targets it could not start.
+
+    The new package may be broken, lack libraries, or be another one of the same name.
+    """
     class_names = {found.class_name for found in scan.types}
     lacking = "the types of these"
     former = loaded.scans.get(replaced)

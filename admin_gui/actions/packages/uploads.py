@@ -119,7 +119,10 @@ def _earlier_copy(loaded: LoadedEnvironment, title: str) -> Package | None:
 def _folder_for(
     loaded: LoadedEnvironment, uploaded: UploadedPackage, earlier: Package | None
 ) -> Path:
-    """A folder of a former version is not used again, since its property tables are outdated."""
+    """Returns where an uploaded package goes: its present folder if unchanged, or else a new one.
+
+    A folder of a former version is not used again, since its property tables are outdated.
+    """
     name = package_copies.folder_name(uploaded.title, uploaded.files)
     if earlier and loaded.stored_location(earlier).startswith(name):
         present = Path(earlier.location).parent

@@ -132,7 +132,10 @@ def _at_fault(draft: EntryDraft, key: str, message: str) -> AdminError:
 
 
 def _find_key(draft: EntryDraft, wanted: str) -> str:
-    """A type's own key wins over a standard setting, which `@` then tells apart."""
+    """Returns the key that a command means by a name.
+
+    A type's own key wins over a standard setting, which `@` then tells apart.
+    """
     if wanted in draft.parameters:
         return wanted
     for key in draft.parameters:

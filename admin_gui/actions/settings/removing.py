@@ -46,7 +46,10 @@ def _refuse_source_in_use(loaded: LoadedEnvironment, entry: Entry) -> None:
 
 
 def _ask(loaded: LoadedEnvironment, entry: Entry, consent: Consent) -> None:
-    """The window always asks, and a command only if events would be lost."""
+    """Asks before an entry is removed.
+
+    The window always asks, and a command only if events would be lost.
+    """
     belongings = "settings and secrets"
     if PROPERTIES in loaded.view.parameters(entry):
         belongings = "settings, secrets and property table"

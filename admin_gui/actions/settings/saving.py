@@ -85,7 +85,7 @@ def _ask(before: Snapshot, after: Snapshot, summary: str, consent: Consent) -> N
 
 
 def _accept_running_packages(before: LoadedEnvironment, after: LoadedEnvironment) -> None:
-    """What could run until now goes on running in an environment that becomes protected."""
+    """Accepts the packages that could run before an environment became protected."""
     never_accepted = before.view.withheld_packages + before.withheld_library()
     code = after.packages + after.java_library
     trust.accept(after.environment, [each for each in code if each not in never_accepted])

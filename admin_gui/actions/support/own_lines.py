@@ -89,6 +89,9 @@ def _own_part(environment: Environment, name: str, text: str) -> str:
 
 
 def _is_frame(environment: Environment, line: str) -> bool:
-    """An error's message may quote a value that reads like a frame, but names no real file."""
+    """Tells whether a line is a traceback's frame in a file that exists.
+
+    An error's message may quote a value that reads like a frame, but names no real file.
+    """
     found = _FRAME.fullmatch(line)
     return found is not None and os.path.isfile(environment.folder / found["path"])

@@ -109,7 +109,10 @@ def _add(folder: Path, time: str, outcome: OperationOutcome, consent: Consent) -
 
 
 def _write(folder: Path, operation: Operation) -> None:
-    """The operation is done, so a history that cannot be written only leaves a warning."""
+    """Adds an operation to the history.
+
+    The operation is done, so a history that cannot be written only leaves a warning.
+    """
     try:
         OperationLog(folder).add(operation)
     except (AdminError, OSError, UnicodeError) as error:

@@ -69,7 +69,10 @@ class _Restoration:
         return {old: new for old, new in names.items() if old != new}
 
     def _name_then(self, name: str, new_names: dict[str, str]) -> str:
-        """One that was not there then keeps today's name, and goes."""
+        """Returns the name that an entry had in the version.
+
+        One that the version lacks keeps today's name, and the restore removes it.
+        """
         old_names = {folded(new): old for old, new in new_names.items()}
         entry = self._then.loaded.environment.find(old_names.get(folded(name), name))
         entry = entry or self._now.loaded.environment.find(name)
@@ -213,7 +216,10 @@ class _Restoration:
         return [f"{key} in {path.name}" for key in notes.keys_with_masks(path, data, columns)]
 
     def _restore_secrets(self, change: Change) -> list[str]:
-        """The history holds no secret, so each keeps its present value. Returns the missing."""
+        """Gives the restored settings their secrets, and returns the names of those that are missing.
+
+        The history holds no secret, so each keeps its present value.
+        """
         then = self._then
         entries = list(self._arriving)
         if self._name is None:

@@ -277,7 +277,10 @@ def _edits_that_hide(snapshot: Snapshot, entry: Entry) -> dict[str, Stored]:
 def _with_references(
     snapshot: Snapshot, entry: Entry, settings: dict[str, Stored]
 ) -> dict[str, Stored]:
-    """Each secret gets the name that a save would give it, so that a restore finds it there."""
+    """Returns settings with a reference in the place of each secret in plain text.
+
+    Each secret gets the name that a save would give it, so that a restore finds it there.
+    """
 
     def stand_in(key: str, secret: str) -> str:
         taken = {*snapshot.secrets, *snapshot.plain_secrets, *secret_names(settings.values())}

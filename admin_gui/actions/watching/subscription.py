@@ -154,7 +154,10 @@ class Subscription:
             self._tell_editors(told, environment.loaded)
 
     def _tell_of_adapter(self, told: _Told) -> None:
-        """While context.xml is broken, it goes by the last settings that could be read."""
+        """Adds the adapter's run state and problems to the update, if they have changed.
+
+        While context.xml is broken, it goes by the last settings that could be read.
+        """
         folder = told.environment.folder
         loaded = told.environment.loaded
         if loaded and (told.adapter is None or told.adapter.loaded is not loaded):
@@ -260,7 +263,10 @@ class Subscription:
             self._report(error)
 
     def _report(self, error: Exception) -> None:
-        """An error that comes again in each round is told once."""
+        """Adds an error to the update.
+
+        An error that comes again in each round is told once.
+        """
         if isinstance(error, Cancelled):
             return
         if isinstance(error, AdminError):
