@@ -59,9 +59,10 @@ def _resend_mended(
 ) -> None:
     source_list = SourceList(journal, loaded, source)
     for item in chosen:
-        source_list.lines_of(item)  # raises before the question, if it cannot be resent
+        source_list.lines_of(item)  # refuses before the question is asked
+    events = counted(_event_count(chosen), "event")
     text = (
-        f"The targets of {source.name} will get {counted(_event_count(chosen), 'event')} as mended, "
+        f"The targets of {source.name} will get {events} as mended, "
         "but for those whose records have changed since."
     )
     _ask_to_resend(loaded, text, chosen, consent)

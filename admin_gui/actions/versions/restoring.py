@@ -216,7 +216,7 @@ class _Restoration:
         return [f"{key} in {path.name}" for key in notes.keys_with_masks(path, data, columns)]
 
     def _restore_secrets(self, change: Change) -> list[str]:
-        """Gives the restored settings their secrets, and returns the names of those that are missing.
+        """Gives the restored settings their secrets, and returns the names of the missing ones.
 
         The history holds no secret, so each keeps its present value.
         """

@@ -27,7 +27,7 @@ from admin_gui.service.remote.messages import CallOutcome, Inquiry
 
 #: Long enough for a laptop that was closed over a weekend.
 KEPT_SECONDS = 4 * 24 * 3600
-#: A note may be gone so long before its time, since the two machines' clocks may differ.
+#: The caller measures a call's age by its own clock, so a note may be gone a little earlier.
 _CLOCK_MARGIN_SECONDS = 3600
 
 _UNKNOWN = carried_errors.described(OutcomeUnknown())

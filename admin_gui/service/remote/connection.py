@@ -188,7 +188,8 @@ class Connection:
         with login_block:
             self._wait_for_greeting()
             if not self._is_open:
-                self._ssh.end_with_helpers()  # first, or ssh would take silence for an answer
+                # Before the login ends, or ssh would go on with the empty password.
+                self._ssh.end_with_helpers()
         self._channel.closed.wait()
         self._fail(ConnectionFailure.CUT, self._ssh.last_words)
         self._ssh.end()
