@@ -48,13 +48,13 @@ def default_folder(name: str) -> Path:
 
 def free_name(wanted: str) -> str:
     """Returns the wanted name, with a number after it if a listed environment has it."""
-    return naming.free_name(wanted, registry.holder_anywhere)
+    return naming.free_name(wanted, registry.folder_named_anywhere)
 
 
 def unused_name(name: str, besides: Path | None = None) -> str:
     """Returns the name, if it is valid and no other environment has it. Raises `AdminError`."""
     name = valid_name(name)
-    other = registry.holder_anywhere(name, besides)
+    other = registry.folder_named_anywhere(name, besides)
     if other:
         raise registry.name_taken(name, other)
     return name
@@ -274,7 +274,10 @@ def _is_known(environment: Environment) -> bool:
 
 
 def _plan_clone(loaded: LoadedEnvironment) -> CopyPlan:
-    """A clone shares the packages that lie outside the folder with its original."""
+    """Plans the files that a clone takes.
+
+    A clone shares the packages that lie outside the folder with its original.
+    """
     inside = [
         package
         for package in loaded.packages
