@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.packages import registering
-from admin_gui.actions.settings import editing, entries, reading, removing
+from admin_gui.actions.settings import editing, entries, reading, removing, saving
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.cli import commands
 from admin_gui.cli.running import DELIVERED_BUT_INCOMPLETE
@@ -111,6 +111,14 @@ class SiteDraft(EntryDraft):
         return outcome.is_saved
 
 
+def add_unchecked(loaded, kind, type_name, name, settings=None):
+    """Adds a source or target with any stored values, also such as an editor would refuse."""
+    entry = entries.new_entry(loaded, entries.find_type(loaded, kind, type_name), name)
+    with saving.editing(loaded, f"Add {entry.name}", NO_CONSENT) as (change, current):
+        change.document.add(entry)
+        editing.store(change, current, entry, settings or {})
+
+
 class Site:
     """An environment as an operator handles it. Every call starts from what is on disk."""
 
@@ -130,12 +138,7 @@ class Site:
         registering.register(self.loaded, catalog.package_at(path), **options)
 
     def add(self, name, settings=None, type_name="Probe", kind="target"):
-        loaded = self.loaded
-        entries.add(
-            loaded,
-            entries.new_entry(loaded, entries.find_type(loaded, kind, type_name), name),
-            settings,
-        )
+        add_unchecked(self.loaded, kind, type_name, name, settings)
 
     def draft(self, name="Audit", edits=()):
         draft = SiteDraft(self, name)

@@ -15,6 +15,7 @@ from admin_gui.cli.status import print_readings
 from admin_gui.model.entries import folded
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.readings import Overview, Reading
+from admin_gui.model.sentences import sentence
 from admin_gui.model.status import FAILING, Status, WorkerState
 from admin_gui.model.steering import RetrySettings
 from admin_gui.sdk.errors import AdminError
@@ -229,7 +230,7 @@ def _refuse_failure(folder: HostPath, status: Status, name: str | None = None) -
     for worker in status.workers.values():
         is_meant = name is None or folded(worker.name) == folded(name)
         if is_meant and worker.state in FAILING:
-            causes.append(f"{worker.name}: {worker.error}")
+            causes.append(sentence(f"{worker.name}: {worker.error}"))
             if worker.needs_position:
                 causes.append("To choose, use: target-admin position DIR NAME oldest|now")
     if not causes:

@@ -2,9 +2,9 @@
 
 from PIL import Image
 
-from admin_gui.actions.settings import entries
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.packages.process import process_tree
+from tests.fixtures import add_unchecked
 from tests.packages.java import jars
 
 
@@ -21,12 +21,7 @@ def test_a_jar_gets_its_tree_entry_icon_editor_and_check(operator, opened, tmp_p
         operator.select("Recorder").icon.pixmap(16).toImage().pixelColor(8, 8).name() == "#ff0000"
     )
 
-    loaded = LoadedEnvironment.load(opened)
-    entries.add(
-        loaded,
-        entries.new_entry(loaded, entries.find_type(loaded, "target", "Recorder"), "From Java"),
-        None,
-    )
+    add_unchecked(LoadedEnvironment.load(opened), "target", "Recorder", "From Java")
     operator.open("From Java")
     operator.type("Count", "12")
     operator.choose("Save")

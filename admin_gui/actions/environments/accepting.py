@@ -26,5 +26,5 @@ def accept(
     trust.accept(environment, packages)
     titles = ", ".join(package.title for package in packages)
     message = f"{log_file.account()} has accepted {titles}."
-    log_file.append(loaded.folder, log_file.lines(LogLevel.INFO, log_file.ADAPTER, message))
+    log_file.add_message(loaded.folder, LogLevel.INFO, log_file.ADAPTER, message)
     return packages

@@ -110,7 +110,7 @@ def confirm_initial_state(
         for initial_state in initial_states:
             present.confirm(initial_state)
     text = f"{log_file.account()} has confirmed the initial state of {file_name} as complete."
-    log_file.append(folder, log_file.lines(LogLevel.WARNING, entry.name, text))
+    log_file.add_message(folder, LogLevel.WARNING, entry.name, text)
 
 
 def _initial_states(present: PresentFiles, source_name: str, file_name: str) -> list[InitialState]:

@@ -213,7 +213,7 @@ class SavedTarget:
                 yield state
                 state.earlier = None
             text = f"{account} {log_text}."
-            log_file.append(folder, log_file.lines(LogLevel.INFO, self.entry.name, text))
+            log_file.add_message(folder, LogLevel.INFO, self.entry.name, text)
             # The window learns of it by the status, also while the adapter is stopped.
             with contextlib.suppress(OSError):
                 os.utime(status_path(folder))

@@ -89,7 +89,7 @@ def repair(
         on_progress(VerifyProgress(is_repairing=True))
         number = orders.rewrite_keys(journal, member, LoadKind.REPAIR, _keys(results, damaged))
     text = f"{log_file.account()} has asked for a repair: {damage_text(damaged)}."
-    log_file.append(loaded.folder, log_file.lines(LogLevel.WARNING, entry.name, text))
+    log_file.add_message(loaded.folder, LogLevel.WARNING, entry.name, text)
     single_order.carry_out(loaded, entry, number, cancel)
     return verify(loaded, name, files, on_progress, cancel)
 

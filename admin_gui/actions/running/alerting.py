@@ -65,6 +65,4 @@ def send_test(environment: Environment) -> list[ReceiverResult]:
 
 
 def _log(environment: Environment, name: str, text: str) -> None:
-    log_file.append(
-        environment.folder, log_file.lines(LogLevel.INFO, name or log_file.ADAPTER, text)
-    )
+    log_file.add_message(environment.folder, LogLevel.INFO, name or log_file.ADAPTER, text)

@@ -55,7 +55,7 @@ def check_several(
         wanted = [entry for entry in entries if not loaded.view.is_switched_off(entry)]
 
     heading = f"{log_file.CHECKED} {log_file.account()}. No events are sent."
-    log_file.append(folder, log_file.lines(LogLevel.INFO, log_file.ADAPTER, heading))
+    log_file.add_message(folder, LogLevel.INFO, log_file.ADAPTER, heading)
     unknown_names.learn_names(loaded, wanted, cancel)
     report = _Check(loaded, on_result).run(entries, {entry.name for entry in wanted}, cancel)
 

@@ -265,4 +265,4 @@ def _first_of(faults: list[str]) -> str:
 def _log(loaded: LoadedEnvironment, member: Member, deed: str, chosen: list[Item]) -> None:
     events = counted(_event_count(chosen), "event")
     text = f"{log_file.account()} has {deed} {events} from its list of what is set aside."
-    log_file.append(loaded.folder, log_file.lines(LogLevel.WARNING, member.name, text))
+    log_file.add_message(loaded.folder, LogLevel.WARNING, member.name, text)

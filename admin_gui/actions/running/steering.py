@@ -177,7 +177,7 @@ def _stop_unit(folder: Path, status: Status, unit: Unit) -> None:
         unit.stop()
         text = f"{log_file.account()} has asked it to stop."
         with contextlib.suppress(AdminError):
-            log_file.append(folder, log_file.lines(LogLevel.INFO, ADAPTER, text))
+            log_file.add_message(folder, LogLevel.INFO, ADAPTER, text)
         control_client.wait_until(folder, lambda: not is_alive(status, folder))
 
 
@@ -230,7 +230,7 @@ def force_stop(folder: Path, reason: str = "", *, consent: Consent = NO_CONSENT)
         status.message = ""
         write_status(folder, status)
     text = f"Stopped. {log_file.account()} has ended it by force."
-    log_file.append(folder, log_file.lines(LogLevel.WARNING, ADAPTER, text))
+    log_file.add_message(folder, LogLevel.WARNING, ADAPTER, text)
     return True
 
 

@@ -154,7 +154,7 @@ class PreparedTry:
             f"{log_file.account()} sends it {self._event_count:,} events with Try. "
             "Its position does not move."
         )
-        log_file.append(self._loaded.folder, log_file.lines(LogLevel.INFO, self._target.name, note))
+        log_file.add_message(self._loaded.folder, LogLevel.INFO, self._target.name, note)
         on_progress(TryBegun(warning))
         return CallRecorder(self._mark, self._launch.secrets, on_progress)
 

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from admin_gui.actions.settings import secret_fields
-from admin_gui.actions.settings.editing import store
 from admin_gui.actions.settings.saving import editing
 from admin_gui.adapter.alerts import mutes
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -27,7 +26,6 @@ from admin_gui.model.references import (
 )
 from admin_gui.model.standard_settings import ENABLED
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.parameters import Stored
 
 
 def find_type(loaded: LoadedEnvironment, kind: Kind, wanted: str) -> TypeDescription:
@@ -61,19 +59,6 @@ def new_entry(loaded: LoadedEnvironment, found: TypeDescription, name: str) -> E
     """Returns an entry of a type, which is yet to be added."""
     location = loaded.stored_location(found.package)
     return Entry(found.kind, valid_name(name), found.name, found.class_name, location)
-
-
-def add(
-    loaded: LoadedEnvironment,
-    entry: Entry,
-    settings: Mapping[str, Stored | None] | None = None,
-    *,
-    consent: Consent = NO_CONSENT,
-) -> None:
-    """Adds a source or target with these stored values, which it does not check."""
-    with editing(loaded, f"Add {entry.name}", consent) as (change, loaded):
-        change.document.add(entry)
-        store(change, loaded, entry, settings or {})
 
 
 def set_enabled(

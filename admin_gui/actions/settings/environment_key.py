@@ -68,5 +68,5 @@ def replace_lost(folder: Path, consent: Consent) -> str:
         consent.require(Question(text, ["Replace the Key"]), basis)
         environment.note_key(Key.made_if_missing(key_file).note)
     said = f"{log_file.account()} has replaced the lost key of the secrets."
-    log_file.append(folder, log_file.lines(LogLevel.WARNING, ADAPTER, said))
+    log_file.add_message(folder, LogLevel.WARNING, ADAPTER, said)
     return str(key_file)

@@ -118,4 +118,4 @@ def _write(folder: Path, operation: Operation) -> None:
     except (AdminError, OSError, UnicodeError) as error:
         warning = f"The history lacks this: {operation.summary}, by {operation.account}. {error}"
         with contextlib.suppress(AdminError):
-            log_file.append(folder, log_file.lines(LogLevel.WARNING, ADAPTER, warning))
+            log_file.add_message(folder, LogLevel.WARNING, ADAPTER, warning)

@@ -355,7 +355,7 @@ class OrderRun:
 
     def _source_names(self, names: list[str]) -> list[str]:
         """Names files as their sources do, since a mapping may have parted a file's origins."""
-        if not any(":" in row.file for row in self._given.choices.mappings):
+        if not any(row.names_origin for row in self._given.choices.mappings):
             return names
         files = [self._files[name] for name in names if name in self._files]
         return [name for file in files for name in file.names_with_origins] or names
