@@ -16,7 +16,7 @@ from admin_gui.gui.pages.page import NO_ENVIRONMENT, Page, PageKind
 from admin_gui.gui.theme import icons
 from admin_gui.gui.tree.environment_health import EnvironmentHealth, HealthGrade, health_of_all
 from admin_gui.gui.tree.tree_rows import environment_icon
-from admin_gui.gui.widgets import inputs, layouts
+from admin_gui.gui.widgets import focus, inputs, layouts
 from admin_gui.gui.widgets.headline import Headline
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
 from admin_gui.model.contact import ContactState
@@ -88,7 +88,7 @@ class AllEnvironmentsPage(Page):
         self._headings.setSortIndicatorShown(True)
         self._headings.setSortIndicator(_STATE_COLUMN, Qt.SortOrder.AscendingOrder)
         self.setLayout(layouts.column(self.headline, self.listing, gap=0, grow=self.listing))
-        self.setFocusProxy(self.listing)
+        focus.pass_on(self, self.listing)
 
         self._soon = QTimer(self, singleShot=True, interval=_DELAY_MS)
         self._soon.timeout.connect(self._refresh)

@@ -14,7 +14,7 @@ from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs.csv_file import save_csv
 from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.theme import icons, style
-from admin_gui.gui.widgets import inputs, labels, layouts, text
+from admin_gui.gui.widgets import focus, inputs, labels, layouts, text
 from admin_gui.gui.widgets.difference_tree import DifferenceTree
 from admin_gui.model import audit, comparison, drift
 from admin_gui.model.differences import Difference
@@ -144,7 +144,7 @@ class ComparePage(Page):
         bar.addWidget(self.right.version, 3)
         pickers = layouts.frame(bar, "header")
         self.setLayout(layouts.column(self.header, pickers, self.tree, gap=0, grow=self.tree))
-        self.setFocusProxy(self.tree)
+        focus.pass_on(self, self.tree)
 
     def _show_header(self, environment: ListedEnvironment) -> None:
         subtitle = "Saved settings. Secrets are compared, and never shown."

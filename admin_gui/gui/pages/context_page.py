@@ -14,7 +14,7 @@ from admin_gui.gui.app.node import NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.theme import icons, style
-from admin_gui.gui.widgets import inputs, layouts, notice_bar
+from admin_gui.gui.widgets import focus, inputs, layouts, notice_bar
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.listed_environment import ListedEnvironment
 from admin_gui.model.saved_settings import ContextText
@@ -69,7 +69,7 @@ class ContextPage(Page):
         self.view = inputs.text_view(_TITLE, role="page")
         self.view.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.setLayout(layouts.column(self.header, self.notice, self.view, gap=0, grow=self.view))
-        self.setFocusProxy(self.view)
+        focus.pass_on(self, self.view)
         workspace.selection_changed.connect(self._mark)
         self._show_header(workspace.environments[folder])
         self._show(shown)

@@ -69,6 +69,7 @@ class Editor(Page):
         self.rules = RuleWatcher(draft, self.background)
 
         self.header = self._make_header()
+        self.header.setParent(self)  # before the form is, so that Tab comes to it first
         self.form = TabbedForm(draft, self.background, self)
         self.notice = EditorNotice(draft, self.form)
         self.result = notice_bar.NoticeBar()

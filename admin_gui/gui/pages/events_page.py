@@ -19,7 +19,7 @@ from admin_gui.gui.search.hit_panes import HitPanes
 from admin_gui.gui.search.query_bar import QueryBar, Scope, TypedSearch
 from admin_gui.gui.search.saving import HitSaver
 from admin_gui.gui.theme import icons
-from admin_gui.gui.widgets import inputs, labels, layouts
+from admin_gui.gui.widgets import focus, inputs, labels, layouts
 from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.model import search_output, search_words
 from admin_gui.model.hosts import HostPath
@@ -59,7 +59,7 @@ class EventsPage(Page):
         self.listing.activated.connect(self._follow_record)
         parts = (self.header, self.query_bar, self.notice, self.panes, self._make_footer())
         self.setLayout(layouts.column(*parts, gap=0, grow=self.panes))
-        self.setFocusProxy(self.query_bar)
+        focus.pass_on(self, self.query_bar)
         self._bind_keys()
 
         context.activity.wants_figures = True

@@ -17,7 +17,7 @@ from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.dialogs.csv_file import save_csv
 from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.theme import icons
-from admin_gui.gui.widgets import inputs, layouts, text
+from admin_gui.gui.widgets import focus, inputs, layouts, text
 from admin_gui.gui.widgets.difference_tree import NO_DIFFERENCES, DifferenceTree
 from admin_gui.gui.widgets.empty_view import EmptyView
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
@@ -139,7 +139,7 @@ class HistoryPage(Page):
         splitter.addWidget(self._details)
         splitter.setSizes([1200, 1000])
         self.setLayout(layouts.column(self.header, splitter, gap=0, grow=splitter))
-        self.setFocusProxy(self.listing)
+        focus.pass_on(self, self.listing)
 
     def _offer_subjects(self, names: Iterable[str]) -> None:
         """Those of earlier versions join as they are met, so that a removed one can be restored."""

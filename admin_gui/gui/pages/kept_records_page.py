@@ -12,7 +12,7 @@ from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.completeness import completeness_cell, meaning
 from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.theme import icons
-from admin_gui.gui.widgets import inputs, layouts, text
+from admin_gui.gui.widgets import focus, inputs, layouts, text
 from admin_gui.gui.widgets.headline import Headline
 from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
@@ -64,7 +64,7 @@ class KeptRecordsPage(Page):
         self.listing.current_changed.connect(self._show_way_on)
         parts = (self.header, self.headline, self.notice, self.listing)
         self.setLayout(layouts.column(*parts, gap=0, grow=self.listing))
-        self.setFocusProxy(self.listing)
+        focus.pass_on(self, self.listing)
         self.buttons_needing_host = [limit_button, self.notice]
         context.activity.changed.connect(self._read)
         context.activity.counted.connect(self._read_soon)

@@ -13,7 +13,7 @@ from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.pages.set_aside_details import ItemDetails, when
 from admin_gui.gui.theme import icons
-from admin_gui.gui.widgets import inputs, layouts, text
+from admin_gui.gui.widgets import focus, inputs, layouts, text
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
 from admin_gui.model.hosts import HostPath
 from admin_gui.model.listed_environment import ListedEnvironment
@@ -102,7 +102,7 @@ class SetAsidePage(Page):
         splitter.addWidget(self.details)
         splitter.setSizes([1000, 1500])
         self.setLayout(layouts.column(self.header, splitter, gap=0, grow=splitter))
-        self.setFocusProxy(self.listing)
+        focus.pass_on(self, self.listing)
 
     def _follow_marks(self) -> None:
         run_state = self._context.activity.run_states.get(self.folder)

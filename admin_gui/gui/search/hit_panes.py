@@ -9,7 +9,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QSplitter, QTabBar, QWidget
 
 from admin_gui.gui.theme import icons, style
-from admin_gui.gui.widgets import inputs, labels, layouts
+from admin_gui.gui.widgets import focus, inputs, labels, layouts
 from admin_gui.gui.widgets.record_tree import RecordTree
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable, row_height
 from admin_gui.model.search import (
@@ -103,7 +103,7 @@ class HitPanes(QWidget):
         self.follow_button.setToolTip("Find this record and all of its events (Enter)")
         bar = layouts.bar(self.caption, self.follow_button, grow=self.caption)
         self._record_pane = layouts.frame(layouts.column(bar, self.record, gap=0))
-        self._record_pane.setFocusProxy(self.record)
+        focus.pass_on(self._record_pane, self.record)
 
         self._lists = _splitter(Qt.Orientation.Vertical, self.listing, self.deliveries)
         self._lists.setStretchFactor(0, 1)

@@ -10,7 +10,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit
 
 from admin_gui.gui.theme import style
-from admin_gui.gui.widgets import inputs, labels, layouts
+from admin_gui.gui.widgets import focus, inputs, labels, layouts
 from admin_gui.model import search_words
 from admin_gui.model.search import Query
 from admin_gui.sdk.event_format import RECORD_OPERATIONS
@@ -90,7 +90,7 @@ class QueryBar(QFrame):
         self.setLayout(layouts.column(first_row, second_row, margins=(style.LARGE, style.SMALL)))
         second_row.hide()
         self.filters.toggled.connect(second_row.setVisible)
-        self.setFocusProxy(self.values)
+        focus.pass_on(self, self.values)
 
     def _make_file_box(self) -> QComboBox:
         box = inputs.choice("File", 12)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 from admin_gui.gui.app import remembered
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.theme.style import Appearance
+from admin_gui.gui.widgets import focus
 
 #: What the user reads for each appearance.
 CHOICES = {Appearance.SYSTEM: "As the system", Appearance.LIGHT: "Light", Appearance.DARK: "Dark"}
@@ -33,6 +34,7 @@ def follow() -> None:
         application.setProperty("followsAppearance", True)
         application.setWindowIcon(icons.icon("application"))
         application.styleHints().colorSchemeChanged.connect(_apply)
+        application.focusChanged.connect(focus.ring_focused_list)
 
 
 def _apply() -> None:

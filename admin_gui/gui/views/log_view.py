@@ -15,7 +15,7 @@ from admin_gui.gui.app.background import Background, LatestJob
 from admin_gui.gui.app.contact_words import zone_text
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.views.log_text import LogText
-from admin_gui.gui.widgets import inputs, labels, layouts
+from admin_gui.gui.widgets import focus, inputs, labels, layouts
 from admin_gui.model.connection import Unreachable
 from admin_gui.model.hosts import HostPath, server_of
 from admin_gui.model.log import ADAPTER, LogFilter, LogLevel, LogLine, LogPlace, LogStretch
@@ -97,7 +97,7 @@ class LogView(QWidget):
         tools = (self.search, self.level, self.name, self.state, *self._buttons)
         bar = layouts.bar(*tools, grow=self.state)
         self.setLayout(layouts.column(bar, self.box, gap=0, grow=self.box))
-        self.setFocusProxy(self.box)
+        focus.pass_on(self, self.box)
 
     def _connect(self) -> None:
         self.box.viewport().installEventFilter(self)

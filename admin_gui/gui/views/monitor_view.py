@@ -20,7 +20,7 @@ from admin_gui.gui.views.rate_chart import RateChart
 from admin_gui.gui.views.startup_view import state_cell
 from admin_gui.gui.views.trouble_notice import TroubleNotice, go_to
 from admin_gui.gui.views.urgency import Urgency, is_behind, is_troubled, urgency
-from admin_gui.gui.widgets import inputs, labels, layouts, text
+from admin_gui.gui.widgets import focus, inputs, labels, layouts, text
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable, number_cell, row_height
 from admin_gui.model.entries import Kind
 from admin_gui.model.hosts import HostPath
@@ -68,7 +68,7 @@ class MonitorView(QWidget):
         events_button = inputs.tool_button(running.show_events.label, "eye", show_events)
         self.corner = layouts.bar(self.summary, events_button, grow=self.summary, role="")
         self.setLayout(layouts.column(self.trouble, self.listing, gap=0, grow=self.listing))
-        self.setFocusProxy(self.listing)
+        focus.pass_on(self, self.listing)
         context.activity.wants_figures = True
         context.activity.changed.connect(self.refresh)
         context.activity.counted.connect(self.refresh)

@@ -14,7 +14,7 @@ from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.theme import icons
 from admin_gui.gui.tree import tree_rows
-from admin_gui.gui.widgets import inputs, labels, layouts, text
+from admin_gui.gui.widgets import focus, inputs, labels, layouts, text
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
 from admin_gui.model.entries import Entry, Kind
 from admin_gui.model.environment_view import EnvironmentView
@@ -91,7 +91,7 @@ class StartupView(QWidget):
         self._dismissed_report: tuple[HostPath, str] | None = None
         self._make_corner()
         self._make_table()
-        self.setFocusProxy(self.listing)
+        focus.pass_on(self, self.listing)
         workspace.selection_changed.connect(self.refresh)
         activity.changed.connect(self.refresh)
         self.refresh()

@@ -198,7 +198,7 @@ class RowTable(QStackedWidget, Generic[R]):
         self.table.selectionModel().selectionChanged.connect(self.selection_changed)
         self.addWidget(self.empty)
         self.addWidget(self.table)
-        self.setFocusProxy(self.table)
+        self.setFocusProxy(self.empty)
 
     @property
     def rows(self) -> Sequence[R]:
@@ -230,7 +230,17 @@ class RowTable(QStackedWidget, Generic[R]):
         self._fit_columns()
         if self.isVisible():
             self._repaint_changes(earlier_cells)
-        self.setCurrentWidget(self.table if rows else self.empty)
+        self._turn_to(self.table if rows else self.empty)
+
+    def _turn_to(self, shown: QWidget) -> None:
+        if shown is self.currentWidget():
+            return
+        had_focus = self.hasFocus()
+        self.setCurrentWidget(shown)
+        # Tab would get stuck at a proxy that is hidden.
+        self.setFocusProxy(shown)
+        if had_focus:
+            shown.setFocus()
 
     def _repaint_changes(self, earlier_cells: dict[int, list[Cell]]) -> None:
         """Spares the rows that look the same, since Qt asks Python ten things about each cell."""

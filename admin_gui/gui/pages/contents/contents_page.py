@@ -24,7 +24,7 @@ from admin_gui.gui.pages.contents.selection_bar import SelectionBar, flat_button
 from admin_gui.gui.pages.contents.standing import Standing
 from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.theme import icons, style
-from admin_gui.gui.widgets import inputs, layouts
+from admin_gui.gui.widgets import focus, inputs, layouts
 from admin_gui.gui.widgets.headline import Headline
 from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.gui.widgets.row_table import row_height
@@ -70,7 +70,7 @@ class ContentsPage(Page):
         self._make_tables()
         parts = (self.header, self.headline, self.remarks, self._splitter)
         self.setLayout(layouts.column(*parts, gap=0, grow=self._splitter))
-        self.setFocusProxy(self.main_button)
+        focus.pass_on(self, self.main_button)
         self.buttons_needing_host = [
             self.main_button,
             *self._buttons.values(),

@@ -14,7 +14,7 @@ from admin_gui.gui.pages.inspect.capture_form import CaptureForm
 from admin_gui.gui.pages.inspect.element_details import ElementDetails
 from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.theme import icons
-from admin_gui.gui.widgets import inputs, labels, layouts, text
+from admin_gui.gui.widgets import focus, inputs, labels, layouts, text
 from admin_gui.gui.widgets.headline import Headline
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
 from admin_gui.model.carrying import CarryProgress
@@ -74,7 +74,7 @@ class InspectPage(Page):
         self.previous_button = inputs.button("Previous", partial(self._turn, -LOT))
         self.next_button = inputs.button("Next", partial(self._turn, LOT))
         self._lay_out()
-        self.setFocusProxy(self.form.file)
+        focus.pass_on(self, self.form.file)
         self.follow(environment)
         self._read()
 

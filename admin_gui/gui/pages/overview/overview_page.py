@@ -23,7 +23,7 @@ from admin_gui.gui.pages.page import Header, Page, PageKind
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.tree.environment_health import health_of
 from admin_gui.gui.views.trouble_notice import TroubleNotice
-from admin_gui.gui.widgets import inputs, labels, layouts
+from admin_gui.gui.widgets import focus, inputs, labels, layouts
 from admin_gui.gui.widgets.empty_view import EmptyView
 from admin_gui.gui.widgets.greying import grey_out
 from admin_gui.gui.widgets.notice_bar import NoticeBar
@@ -89,7 +89,7 @@ class OverviewPage(Page):
         self._body.addWidget(self.scroller)
         self._body.addWidget(self._unread)
         self.setLayout(layouts.column(*bars, self._body, gap=0, grow=self._body))
-        self.setFocusProxy(self.scroller)
+        focus.pass_on(self, self.scroller)
 
     def follow(self, environment: ListedEnvironment) -> None:
         """Shows the environment's name, colour, sources and targets as they are now."""
