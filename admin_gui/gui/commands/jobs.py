@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import (
     QDialogButtonBox,
@@ -62,7 +62,7 @@ def _show_notes(dialog: prompts.Dialog, notes: list[ImportNote]) -> None:
     dialog.body.addWidget(labels.label(heading, "heading"))
     dialog.body.addWidget(area, 1)
     height = min(560, 210 + 44 * len(notes))
-    dialog.resize(dialog.screen().availableSize().boundedTo(QSize(720, height)))
+    dialog.resize(720, height)
     dialog.ask()
 
 
@@ -98,5 +98,5 @@ def _show_preview(parent: QWidget, title: str, result: Preview) -> None:
     copy = inputs.button("Copy", lambda: QGuiApplication.clipboard().setText(result.text))
     dialog.buttons.addButton(copy, QDialogButtonBox.ButtonRole.ActionRole)
     view.setFocus()
-    dialog.resize(dialog.screen().availableSize().boundedTo(QSize(820, 620)))
+    dialog.resize(820, 620)
     dialog.ask()

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import threading
 
-from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QWidget
 
-from admin_gui.gui.app.background import Background, LatestJob
+from admin_gui.gui.app.background import LatestJob
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.widgets import inputs
 from admin_gui.gui.widgets.notice_bar import NoticeBar
@@ -37,8 +36,7 @@ class ChoicesDialog(prompts.Dialog):
         self._draft = draft
         self._key = key
         self._values: list[str] = []
-        self._background = Background(self)
-        self._job = LatestJob(self._background)
+        self._job = LatestJob(self.background)
 
         self.notice = NoticeBar()
         self._search = inputs.search_box("Search")
@@ -52,7 +50,7 @@ class ChoicesDialog(prompts.Dialog):
         inputs.on_key(self._search, "Down", self.listing.table.setFocus)
         self.act = self._take_current
         self._search.setFocus()
-        self.resize(self.screen().availableSize().boundedTo(QSize(520, 480)))
+        self.resize(520, 480)
         self._ask_server()
 
     @property
@@ -63,7 +61,6 @@ class ChoicesDialog(prompts.Dialog):
     def done(self, result: int) -> None:
         """Ends the question if it is under way, and closes."""
         self._job.cancel()
-        self._background.closed.set()
         super().done(result)
 
     def _ask_server(self) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QSizePolicy
 
-from admin_gui.gui.app.background import Background, LatestJob
+from admin_gui.gui.app.background import LatestJob
 from admin_gui.gui.app.counterpart import counterpart
 from admin_gui.gui.commands.command_context import CommandContext
 from admin_gui.gui.dialogs import prompts
@@ -42,8 +42,7 @@ class PromoteDialog(prompts.Dialog):
         super().__init__(context.parent, f"Promote from {context.view.name}", "Promote", _ADVICE)
         self._context = context
         self._origin = context.folder
-        self._background = Background(self)
-        self._previewing = LatestJob(self._background)
+        self._previewing = LatestJob(self.background)
         self._shown: tuple[Bundle, PromotionPreview] | None = None
         #: Where the promotion went, and what it changed there, once it is done.
         self.destination: HostPath = Path()
@@ -68,7 +67,6 @@ class PromoteDialog(prompts.Dialog):
         self.to.currentIndexChanged.connect(self._preview)
         self.entries.itemChanged.connect(self._preview)
         context.workspace.contacts_changed.connect(self._preview_if_missing)
-        self.finished.connect(self._background.closed.set)
         self.finished.connect(lambda: self._previewing.cancel())
         self.act = self._promote
         self.entries.setFocus()
@@ -120,7 +118,7 @@ class PromoteDialog(prompts.Dialog):
 
         def work(cancel: threading.Event) -> tuple[Bundle, PromotionPreview]:
             def report(progress: CarryProgress) -> None:
-                self._background.post(partial(self._show_progress, cancel, progress))
+                self.background.post(partial(self._show_progress, cancel, progress))
 
             host = Host(Request(cancel=cancel, on_progress=report))
             bundle = Promotions(host.environment(self._origin)).pack(names)
@@ -130,7 +128,7 @@ class PromoteDialog(prompts.Dialog):
 
     def _preview_if_missing(self) -> None:
         """Tries again, as a server may be back. An earlier error was of the outage."""
-        if self._shown is not None or self._background.closed.is_set():
+        if self._shown is not None or self.background.closed.is_set():
             return
         self._preview()
         if self._previewing.is_running:

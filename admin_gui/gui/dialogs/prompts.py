@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from admin_gui.gui.app.background import Background
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.notice_bar import NoticeBar
@@ -132,6 +133,8 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setMinimumWidth(480)
         self.act: Callable[[], object] = lambda: None
+        #: For work whose result nobody wants once the dialog is closed.
+        self.background = Background(self)
         self.fields = layouts.Fields()
         self.body = layouts.column(self.fields)
         self.error = labels.label(role="error", wrap=True)
@@ -179,6 +182,11 @@ class Dialog(QDialog):
         """Calls `act`, and closes if that works."""
         if self.attempt(self.act):
             super().accept()
+
+    def done(self, result: int) -> None:
+        """Drops the outcome of any work under way, and closes."""
+        self.background.closed.set()
+        super().done(result)
 
     def attempt(self, step: Callable[[], object]) -> bool:
         """Takes a step, and returns whether it has worked. If not, the dialog shows why."""

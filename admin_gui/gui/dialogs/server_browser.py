@@ -7,11 +7,11 @@ from collections.abc import Callable
 from enum import Enum, auto
 from functools import partial
 
-from PySide6.QtCore import QDateTime, QSize, Qt, QTimer
+from PySide6.QtCore import QDateTime, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLineEdit, QToolButton, QWidget
 
 from admin_gui.gui.app import calling
-from admin_gui.gui.app.background import Background, LatestJob
+from admin_gui.gui.app.background import LatestJob
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, labels, layouts, text
@@ -73,8 +73,7 @@ class ServerBrowser(prompts.Dialog):
         super().__init__(parent, title, verb, f"On {start.server}")
         self._server = start.server
         self._wanted = wanted
-        self._background = Background(self)
-        self._listing_job = LatestJob(self._background)
+        self._listing_job = LatestJob(self.background)
         self._shown: FolderListing | None = None
         self._chosen: ServerPath | None = None
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
@@ -84,7 +83,7 @@ class ServerBrowser(prompts.Dialog):
         self._add_name_row()
         self.act = self._choose
         self.finished.connect(self._stop)
-        self.resize(self.screen().availableSize().boundedTo(QSize(720, 560)))
+        self.resize(720, 560)
         self._begin_at(start)
 
     def choose(self) -> ServerPath | None:
@@ -268,7 +267,6 @@ class ServerBrowser(prompts.Dialog):
     def _stop(self) -> None:
         self._pause.stop()
         self._listing_job.cancel()
-        self._background.closed.set()
 
 
 def _icon_button(title: str, icon: str, clicked: Callable[[], object]) -> QToolButton:

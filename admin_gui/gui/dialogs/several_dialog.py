@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QWidget
 
-from admin_gui.gui.app.background import Background
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.dialogs.choices_dialog import choose_value
 from admin_gui.gui.form.form import Form
@@ -26,8 +25,7 @@ class SeveralDialog(prompts.Dialog):
         super().__init__(parent, title, "Save", advice)
         self._draft = draft
         self.form = Form(draft, secret_names=lambda: first.secret_names, choose=self._choose)
-        self._background = Background(self)
-        self.rules = RuleWatcher(draft, self._background)
+        self.rules = RuleWatcher(draft, self.background)
         self._outlook = labels.label(role="muted", wrap=True)
         self.body.addWidget(self.form, 1)
         self.body.addWidget(self._outlook)
@@ -48,7 +46,6 @@ class SeveralDialog(prompts.Dialog):
     def done(self, result: int) -> None:
         """Ends the checking of rules, and closes."""
         self.rules.cancel()
-        self._background.closed.set()
         super().done(result)
 
     def _choose(self, key: str, title: str) -> str | None:

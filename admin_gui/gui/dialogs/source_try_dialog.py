@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QDialogButtonBox, QSplitter, QWidget
 
-from admin_gui.gui.app.background import Background, LatestJob
+from admin_gui.gui.app.background import LatestJob
+from admin_gui.gui.app.trial_tips import values_tried
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.widgets import inputs, layouts
 from admin_gui.gui.widgets.notice_bar import NoticeBar
@@ -29,16 +30,13 @@ class SourceTryDialog(prompts.Dialog):
         self, parent: QWidget, view: EnvironmentView, name: str, settings: dict[str, Stored] | None
     ) -> None:
         """Without an editor's `settings`, the saved ones count."""
-        values = "the values in its editor, saved or not"
-        if settings is None:
-            values = "the saved values"
+        values = values_tried(is_from_editor=settings is not None)
         advice = f"Reads the first events with {values}. The source does not move."
         super().__init__(parent, f"Try {name}", "", advice)
         self._folder = view.folder
         self._name = name
         self._settings = settings
-        self._background = Background(self)
-        self._job = LatestJob(self._background)
+        self._job = LatestJob(self.background)
 
         self.outcome = NoticeBar()
         self.listing: RowTable[ShownEvent] = RowTable("Events", _COLUMNS, _cells)
@@ -52,7 +50,7 @@ class SourceTryDialog(prompts.Dialog):
         self.body.addWidget(layouts.bordered(column), 1)
         again = inputs.button("Read Again", self._read)
         self.buttons.addButton(again, QDialogButtonBox.ButtonRole.ActionRole)
-        self.resize(self.screen().availableSize().boundedTo(QSize(960, 640)))
+        self.resize(960, 640)
         self._read()
 
     @property
@@ -63,7 +61,6 @@ class SourceTryDialog(prompts.Dialog):
     def done(self, result: int) -> None:
         """Ends the reading if it is under way, and closes."""
         self._job.cancel()
-        self._background.closed.set()
         super().done(result)
 
     def _read(self) -> None:
@@ -87,16 +84,19 @@ class SourceTryDialog(prompts.Dialog):
             self.outcome.say("good" if found.events else "info", found.summary, buttons)
         self.listing.show_rows(found.events)
         if found.events:
-            operations = [event.operation for event in found.events]
-            records = [row for row, name in enumerate(operations) if name in RECORD_OPERATIONS] or [
-                0
-            ]
-            self.listing.table.selectRow(records[0])
+            self.listing.table.selectRow(_row_of_first_record(found.events))
             self.listing.setFocus()
 
     def _show_details(self) -> None:
         event = self.listing.current
         self.details.setPlainText(event.content if event else "")
+
+
+def _row_of_first_record(events: Sequence[ShownEvent]) -> int:
+    for row, event in enumerate(events):
+        if event.operation in RECORD_OPERATIONS:
+            return row
+    return 0
 
 
 def _cells(event: ShownEvent) -> list[str]:

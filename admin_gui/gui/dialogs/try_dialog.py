@@ -7,7 +7,7 @@ import threading
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QComboBox,
@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from admin_gui.gui.app.background import Background
+from admin_gui.gui.app.trial_tips import values_tried
 from admin_gui.gui.dialogs import host_files, prompts
 from admin_gui.gui.dialogs.questions import with_answer
 from admin_gui.gui.theme import icons, style
@@ -67,15 +67,12 @@ class TryDialog(prompts.Dialog):
         self, parent: QWidget, view: EnvironmentView, name: str, settings: dict[str, Stored] | None
     ) -> None:
         """Without an editor's `settings`, the saved ones count."""
-        values = "the values in its editor, saved or not"
-        if settings is None:
-            values = "the saved values"
+        values = values_tried(is_from_editor=settings is not None)
         advice = f"Sends a few events to this target alone, with {values}."
         super().__init__(parent, f"Try {name}", "", advice)
         self._folder = view.folder
         self._name = name
         self._settings = settings
-        self._background = Background(self)
         self._cancel = threading.Event()
         self.is_busy = False
         self._calls: list[TargetCall] = []
@@ -94,7 +91,7 @@ class TryDialog(prompts.Dialog):
         for button in self.findChildren(QPushButton):
             button.setAutoDefault(False)  # Enter must neither write nor close
         self.events.setFocus()
-        self.resize(self.screen().availableSize().boundedTo(QSize(1080, 700)))
+        self.resize(1080, 700)
 
     def _add_controls(self) -> None:
         self.events = labels.named(QComboBox(), "Events")
@@ -155,7 +152,7 @@ class TryDialog(prompts.Dialog):
         events = self.events.currentData()
         self._set_busy(True)
         self.outcome.say("waiting", "Sending…" if consent.tokens else "Reading the events…")
-        self._background.run(
+        self.background.run(
             lambda: CallerFiles(service).try_events(self._name, events, self._settings),
             self._show_outcome,
             partial(self._handle_error, consent),
@@ -280,7 +277,6 @@ class TryDialog(prompts.Dialog):
         """Ends a Try that is under way, and closes."""
         self._cancel.set()
         self._refresh_timer.stop()
-        self._background.closed.set()
         super().done(result)
 
 

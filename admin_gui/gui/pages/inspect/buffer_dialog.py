@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 
-from PySide6.QtCore import QSize
 from PySide6.QtGui import QGuiApplication, QTextOption
 from PySide6.QtWidgets import QDialogButtonBox, QSpinBox, QWidget
 
@@ -41,7 +40,7 @@ class BufferDialog(prompts.Dialog):
         copy = inputs.button("Copy", lambda: QGuiApplication.clipboard().setText(self.buffer))
         self.buttons.addButton(copy, QDialogButtonBox.ButtonRole.ActionRole)
         self.finished.connect(lambda: self._job.cancel())
-        self.resize(self.screen().availableSize().boundedTo(QSize(640, 400)))
+        self.resize(640, 400)
         self._write()
 
     def _write(self) -> None:
