@@ -76,6 +76,7 @@ def mute(context: CommandContext) -> None:
         context.say(f"{name or view.name}: {muted.remark}")
 
     dialog.act = act
+    whose.setFocus()
     dialog.ask()
 
 

@@ -75,7 +75,8 @@ def register_installed(context: CommandContext) -> None:
     )
     if not installed:
         raise AdminError(
-            "No installed distribution has an entry point in the group target_adapter."
+            "No package of sources or targets has been installed with pip. "
+            "To use a file or a folder, choose Register Package."
         )
     dialog = prompts.Dialog(context.parent, "Register an installed package", "Register")
     choices = labels.named(QListWidget(), "Package")

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QListWidgetItem,
     QMenu,
     QPushButton,
+    QSizePolicy,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
@@ -80,12 +81,13 @@ class EnvironmentPreferences(QWidget):
 
         self.place = labels.ElidedLabel("muted")
         self.colour = labels.named(QComboBox(), "Colour", minimumWidth=140)
+        self.colour.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         for name, colour in COLOURS.items():
             self.colour.addItem(icons.icon("environment", colour), name.title(), colour)
         self.colour.activated.connect(self._save_colour)
         fields = layouts.Fields()
         fields.add("Folder", self.place)
-        fields.add("Colour", layouts.row(self.colour, layouts.STRETCH))
+        fields.add("Colour", self.colour)
 
         heading = labels.label("User Targets", "heading")
         package_row = layouts.row(self._make_package_list(), self._make_package_buttons())

@@ -27,9 +27,7 @@ from admin_gui.sdk.errors import AdminError
 from admin_gui.service import EnvironmentService, Host, Request
 from admin_gui.service.promotions import Promotions
 
-_ADVICE = (
-    "Untick what is to stay as it is. Each environment keeps its own addresses, paths and secrets."
-)
+_ADVICE = "Only what is ticked goes. Each environment keeps its own addresses, paths and secrets."
 _MARGIN_TO_WINDOW = 40
 
 

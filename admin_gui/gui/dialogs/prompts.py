@@ -41,6 +41,7 @@ def _message_box(parent: QWidget, icon: str, title: str, message: str) -> QMessa
     box.setText(text.shortened(message, 2000))
     colour = icon if icon in ("warning", "error") else "accent"
     box.setIconPixmap(icons.icon(icon, colour).pixmap(32, 32))
+    box.setContentsMargins(style.MEDIUM, style.MEDIUM, style.MEDIUM, style.SMALL)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return box
 
@@ -251,9 +252,11 @@ def show_text(
         bar = NoticeBar()
         dialog.body.addWidget(bar)
         bar.say("error", cause)
-    dialog.body.addWidget(inputs.text_view(title, content), 1)
+    view = inputs.text_view(title, content)
+    dialog.body.addWidget(view, 1)
     whole = f"{cause or advice}\n\n{content}".strip()
     copy = inputs.button("Copy", lambda: QApplication.clipboard().setText(whole))
     dialog.buttons.addButton(copy, QDialogButtonBox.ButtonRole.ActionRole)
+    view.setFocus()
     dialog.resize(820, 520)
     dialog.ask()

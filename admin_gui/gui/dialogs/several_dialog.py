@@ -35,6 +35,7 @@ class SeveralDialog(prompts.Dialog):
         self.rules.changed.connect(self._show_outlook)
         self._show_outlook()
         self.resize(860, 680)
+        self.form.focus_first()
 
     def reject(self) -> None:
         """Asks before edits are given up."""

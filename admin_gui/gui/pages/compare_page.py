@@ -111,7 +111,7 @@ class ComparePage(Page):
         self._outage = ""
         self.title = "Compare"
         self.icon = icons.icon("compare")
-        self.save_button = inputs.button("Save as CSV…", self._save)
+        self.save_button = inputs.tool_button("Save as CSV…", "save", self._save)
         self.save_button.setEnabled(False)
         self.header = Header(self.save_button)
         self.tree = DifferenceTree(role="page")

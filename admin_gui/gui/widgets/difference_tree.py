@@ -156,10 +156,14 @@ class DifferenceTree(QTreeWidget):
             self._fit_columns()
 
     def _fit_columns(self) -> None:
-        """The first two take no more than they need, up to a third each."""
+        """The first two take no more than they need, up to an even share of what is left."""
+        room = self.viewport().width()
         for column in (_LABEL_COLUMN, _LEFT_COLUMN):
             needed = max(self.sizeHintForColumn(column), self.header().sectionSizeHint(column))
-            self.setColumnWidth(column, min(needed + style.WIDE, self.viewport().width() // 3))
+            share = room // (self.columnCount() - column)
+            width = min(needed + style.WIDE, share)
+            self.setColumnWidth(column, width)
+            room -= width
 
 
 def _add_row(parent: QTreeWidgetItem, *cells: str) -> QTreeWidgetItem:
