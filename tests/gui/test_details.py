@@ -2,9 +2,10 @@
 
 import json
 
+import pytest
 from PySide6.QtCore import QSize
 
-from admin_gui.gui.theme import icons
+from admin_gui.gui.theme import icons, style
 from admin_gui.gui.views import monitor_view
 from admin_gui.gui.widgets.record_tree import RecordTree
 from admin_gui.gui.widgets.row_table import RowTable
@@ -68,3 +69,16 @@ def test_the_label_of_a_promotions_destination_is_level_with_it(operator, opened
 def test_an_icon_without_room_makes_qt_warn_of_nothing(qapp, qtlog):
     assert icons.icon("settings").pixmap(QSize(0, 16)).isNull()
     assert qtlog.records == []
+
+
+@pytest.mark.local_service(reason="the menus are the same with a server")
+def test_the_menus_are_lower_on_a_low_screen(operator, opened, qapp, monkeypatch):
+    menu = operator.window.menuBar().actions()[0].menu()
+    screen_height = qapp.primaryScreen().availableSize().height()
+    heights = []
+    for limit in (screen_height + 1, screen_height):
+        monkeypatch.setattr(style, "_LOW_SCREEN_HEIGHT", limit)
+        style.apply(qapp)
+        heights.append(menu.sizeHint().height())
+    on_low_screen, on_high_screen = heights
+    assert on_low_screen < on_high_screen

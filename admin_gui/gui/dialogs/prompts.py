@@ -204,9 +204,11 @@ class Dialog(QDialog):
         return True
 
     def showEvent(self, event: QShowEvent) -> None:
-        """Fits the dialog to the screen."""
+        """Fits the dialog to the screen, and lets Tab reach each button."""
         layouts.fit_to_screen(self)
         super().showEvent(event)
+        # Qt makes the main button the box's proxy, so Tab would skip the buttons before it.
+        self.buttons.setFocusProxy(None)  # type: ignore[arg-type]
 
     def show_error(self, error: Exception) -> None:
         """Shows an error above the buttons. A login that the user has cancelled is none."""

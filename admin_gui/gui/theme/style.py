@@ -17,6 +17,10 @@ MEDIUM = 12
 LARGE = 16
 WIDE = 24
 
+#: On a screen of fewer pixels, the longest menu would spill into a second column.
+_LOW_SCREEN_HEIGHT = 800
+_COMPACT_MENUS = "QMenu::item { padding-top: 3px; padding-bottom: 3px; }"
+
 
 class Appearance(StrEnum):
     """Names the themes that the user can choose."""
@@ -125,7 +129,10 @@ def apply(application: QApplication, appearance: str = Appearance.SYSTEM) -> Non
         is_dark = appearance == Appearance.DARK
     _current = DARK if is_dark else LIGHT
     application.setPalette(_palette(_current))
-    application.setStyleSheet(_style_sheet(_current))
+    style_sheet = _style_sheet(_current)
+    if application.primaryScreen().availableSize().height() < _LOW_SCREEN_HEIGHT:
+        style_sheet += _COMPACT_MENUS
+    application.setStyleSheet(style_sheet)
 
 
 def _style_sheet(theme: Colours) -> str:

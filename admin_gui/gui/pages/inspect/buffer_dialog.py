@@ -7,7 +7,7 @@ import threading
 from PySide6.QtGui import QGuiApplication, QTextOption
 from PySide6.QtWidgets import QDialogButtonBox, QSpinBox, QWidget
 
-from admin_gui.gui.app.background import Background, LatestJob
+from admin_gui.gui.app.background import LatestJob
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.widgets import inputs, labels, layouts
 from admin_gui.model.hosts import HostPath
@@ -24,10 +24,10 @@ _MOST_OCCURRENCES = 65534
 class BufferDialog(prompts.Dialog):
     """Shows the buffer of one FDT, for as many occurrences as the user asks."""
 
-    def __init__(self, parent: QWidget, background: Background, fdt: HostPath) -> None:
+    def __init__(self, parent: QWidget, fdt: HostPath) -> None:
         super().__init__(parent, f"Format buffer for {fdt.name}", "Use Here", _ADVICE)
         self._fdt = fdt
-        self._job = LatestJob(background)
+        self._job = LatestJob(self.background)
         self.buffer = ""
         self.occurrences = QSpinBox(minimum=1, maximum=_MOST_OCCURRENCES, value=_USUAL_OCCURRENCES)
         labels.named(self.occurrences, "Occurrences")
@@ -40,6 +40,7 @@ class BufferDialog(prompts.Dialog):
         copy = inputs.button("Copy", lambda: QGuiApplication.clipboard().setText(self.buffer))
         self.buttons.addButton(copy, QDialogButtonBox.ButtonRole.ActionRole)
         self.finished.connect(lambda: self._job.cancel())
+        self.occurrences.setFocus()
         self.resize(640, 400)
         self._write()
 

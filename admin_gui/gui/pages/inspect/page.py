@@ -227,7 +227,7 @@ class InspectPage(Page):
         fdt = self.form.fdt.path
         if fdt is None:
             return
-        dialog = BufferDialog(self, self.background, fdt)
+        dialog = BufferDialog(self, fdt)
         if dialog.ask():
             self.form.buffer.setText(dialog.buffer)
 
