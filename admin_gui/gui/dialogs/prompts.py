@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from admin_gui.gui.app.background import Background
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.notice_bar import NoticeBar
@@ -40,6 +41,7 @@ def _message_box(parent: QWidget, icon: str, title: str, message: str) -> QMessa
     box.setText(text.shortened(message, 2000))
     colour = icon if icon in ("warning", "error") else "accent"
     box.setIconPixmap(icons.icon(icon, colour).pixmap(32, 32))
+    box.setContentsMargins(style.MEDIUM, style.MEDIUM, style.MEDIUM, style.SMALL)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return box
 
@@ -132,6 +134,8 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setMinimumWidth(480)
         self.act: Callable[[], object] = lambda: None
+        #: For work whose result nobody wants once the dialog is closed.
+        self.background = Background(self)
         self.fields = layouts.Fields()
         self.body = layouts.column(self.fields)
         self.error = labels.label(role="error", wrap=True)
@@ -180,6 +184,11 @@ class Dialog(QDialog):
         if self.attempt(self.act):
             super().accept()
 
+    def done(self, result: int) -> None:
+        """Drops the outcome of any work under way, and closes."""
+        self.background.closed.set()
+        super().done(result)
+
     def attempt(self, step: Callable[[], object]) -> bool:
         """Takes a step, and returns whether it has worked. If not, the dialog shows why."""
         self.error.hide()
@@ -195,9 +204,11 @@ class Dialog(QDialog):
         return True
 
     def showEvent(self, event: QShowEvent) -> None:
-        """Fits the dialog to the screen."""
+        """Fits the dialog to the screen, and lets Tab reach each button."""
         layouts.fit_to_screen(self)
         super().showEvent(event)
+        # Qt makes the main button the box's proxy, so Tab would skip the buttons before it.
+        self.buttons.setFocusProxy(None)  # type: ignore[arg-type]
 
     def show_error(self, error: Exception) -> None:
         """Shows an error above the buttons. A login that the user has cancelled is none."""
@@ -243,9 +254,11 @@ def show_text(
         bar = NoticeBar()
         dialog.body.addWidget(bar)
         bar.say("error", cause)
-    dialog.body.addWidget(inputs.text_view(title, content), 1)
+    view = inputs.text_view(title, content)
+    dialog.body.addWidget(view, 1)
     whole = f"{cause or advice}\n\n{content}".strip()
     copy = inputs.button("Copy", lambda: QApplication.clipboard().setText(whole))
     dialog.buttons.addButton(copy, QDialogButtonBox.ButtonRole.ActionRole)
+    view.setFocus()
     dialog.resize(820, 520)
     dialog.ask()

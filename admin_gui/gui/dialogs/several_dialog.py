@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QWidget
 
-from admin_gui.gui.app.background import Background
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.dialogs.choices_dialog import choose_value
 from admin_gui.gui.form.form import Form
@@ -26,8 +25,7 @@ class SeveralDialog(prompts.Dialog):
         super().__init__(parent, title, "Save", advice)
         self._draft = draft
         self.form = Form(draft, secret_names=lambda: first.secret_names, choose=self._choose)
-        self._background = Background(self)
-        self.rules = RuleWatcher(draft, self._background)
+        self.rules = RuleWatcher(draft, self.background)
         self._outlook = labels.label(role="muted", wrap=True)
         self.body.addWidget(self.form, 1)
         self.body.addWidget(self._outlook)
@@ -37,6 +35,7 @@ class SeveralDialog(prompts.Dialog):
         self.rules.changed.connect(self._show_outlook)
         self._show_outlook()
         self.resize(860, 680)
+        self.form.focus_first()
 
     def reject(self) -> None:
         """Asks before edits are given up."""
@@ -48,7 +47,6 @@ class SeveralDialog(prompts.Dialog):
     def done(self, result: int) -> None:
         """Ends the checking of rules, and closes."""
         self.rules.cancel()
-        self._background.closed.set()
         super().done(result)
 
     def _choose(self, key: str, title: str) -> str | None:
