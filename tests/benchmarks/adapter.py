@@ -132,7 +132,7 @@ def rates(scratch, nothing):
             ours[1],
             bare,
             peer,
-            "none",
+            "at most 2.5x the time",
         )
 
 

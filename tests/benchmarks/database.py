@@ -195,9 +195,9 @@ def measure():
                 ours,
                 took,
                 name,
-                {"dlt": "4x faster", "Sling": "2x faster"}[name],
+                "4x faster",
             )
-        yield f"{work} PostgreSQL", ours, bare, "COPY of the rows that remain", "within 5x"
+        yield f"{work} PostgreSQL", ours, bare, "COPY of the rows that remain", "within 3x"
         ours, bare = best_of(
             ROUNDS, lambda: contest.ours(f"sqlite:///{folder}/{time.time_ns()}.db"), contest.bare
         )

@@ -30,6 +30,7 @@ from tests.builtin.messaging.adapters import Adapter
 
 EVENTS = int(os.environ.get("EVENTS", 500_000))
 TARGET = "at least 70% of its rate (1.43x the time)"
+ADAPTER_TARGET = "80% of its rate (1.25x the time)"
 TYPES = {"string": pa.string(), "integer": pa.int64(), "date": pa.date32()}
 decode = msgspec.json.Decoder(float_hook=Decimal).decode
 encode = msgspec.json.Encoder(decimal_format="number").encode
@@ -163,7 +164,7 @@ def contend(scratch, output, format, where):
         "a bare loop",
         TARGET,
     )
-    yield "the same: the adapter, from its start", whole, theirs, "a bare loop", ""
+    yield "the same: the adapter, from its start", whole, theirs, "a bare loop", ADAPTER_TARGET
 
 
 def measure():

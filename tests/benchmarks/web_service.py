@@ -17,7 +17,17 @@ import httpx
 from admin_gui.builtin.web_service.target import WebService
 from admin_gui.sdk.harness import Harness
 from tests.benchmarks.adapter import write_events
-from tests.benchmarks.files import EVENTS, TARGET, blocks, decode, encode, feed, run_adapter, timed
+from tests.benchmarks.files import (
+    ADAPTER_TARGET,
+    EVENTS,
+    TARGET,
+    blocks,
+    decode,
+    encode,
+    feed,
+    run_adapter,
+    timed,
+)
 from tests.benchmarks.timing import best_of, scratch_user, start_afresh
 
 SERVICE = """
@@ -97,4 +107,4 @@ def measure():
         "a bare loop",
         TARGET,
     )
-    yield "the same: the adapter, from its start", whole, theirs, "a bare loop", ""
+    yield "the same: the adapter, from its start", whole, theirs, "a bare loop", ADAPTER_TARGET

@@ -46,9 +46,10 @@ def test_a_host_key_is_trusted_by_its_button(operator):
 
 def test_enter_does_not_trust_a_host_key(operator, qtbot):
     operator.expect(lambda dialog: qtbot.keyClick(dialog, Qt.Key.Key_Return))
-    with Login("db1", lambda: None) as login:
+    cancelled = threading.Event()
+    with Login("db1", cancelled.set) as login:
         assert printed_by(operator, start_askpass(login, HOST_KEY_PROMPT)) == ""
-    assert login.was_cancelled
+    assert cancelled.is_set()
 
 
 def test_a_second_server_waits_until_the_first_is_answered(operator):
@@ -68,11 +69,12 @@ def test_a_second_server_waits_until_the_first_is_answered(operator):
 
 def test_the_dialog_goes_when_ssh_no_longer_waits(operator):
     operator.expect(lambda dialog: askpass.kill())
-    with Login("db1", lambda: None) as login:
+    cancelled = threading.Event()
+    with Login("db1", cancelled.set) as login:
         askpass = start_askpass(login, PASSWORD_PROMPT)
         printed_by(operator, askpass)
         operator.until(lambda: QApplication.activeModalWidget() is None)
-    assert not login.was_cancelled
+    assert not cancelled.is_set()
 
 
 def test_a_closed_window_cancels_the_login(operator):

@@ -118,6 +118,16 @@ def test_an_environment_is_created_where_there_is_none(operator, opened, remote,
     assert (folder / "context.xml").exists()
 
 
+def test_create_one_there_takes_the_folder_that_was_typed(operator, opened, remote, tmp_path):
+    folder = tmp_path / "srv" / "Typed"
+    operator.choose(
+        "On a Server",
+        operator.filling("Create One There", Host=remote.server, Folder=folder),
+        operator.filling("Create"),
+    )
+    assert listed()["Typed"] == remote.path(folder)
+
+
 def test_a_new_environment_can_be_on_a_listed_server(operator, connected, remote):
     def answer(dialog):
         operator.field("On", dialog).activated.emit(1)

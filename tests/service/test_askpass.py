@@ -77,16 +77,16 @@ def test_cancel_ends_ssh_before_that_learns_of_it(asked):
         assert askpass.stdout.read() == b""
     assert exit_codes == [None]
     assert askpass.returncode == 1
-    assert login.was_cancelled
 
 
 def test_the_question_is_withdrawn_when_the_login_ends(asked):
-    with Login("db1", lambda: None) as login:
+    cancels = []
+    with Login("db1", lambda: cancels.append(True)) as login:
         askpass = start_askpass(login, PASSWORD_PROMPT)
         _, answer = asked.get(timeout=PATIENCE)
     assert askpass.communicate()[0] == b""
     assert answer.cancelled()
-    assert not login.was_cancelled
+    assert not cancels
 
 
 def test_a_notice_is_withdrawn_when_ssh_ends_the_program(asked):

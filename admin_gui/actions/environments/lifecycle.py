@@ -162,8 +162,9 @@ def enable_all(folder: Path, consent: Consent = NO_CONSENT) -> list[str]:
     if not names:
         return []
     text = (
-        f"Enable these in {loaded.name}? Check their addresses first. Any that is a copy with "
-        f"its original's would read the same queues or write to the same places.\n\n{', '.join(names)}"
+        f"Enable these in {loaded.name}? If they were copied with their addresses, they will "
+        "read the same queues and write to the same places as their originals."
+        f"\n\n{', '.join(names)}"
     )
     basis = (loaded.folder, loaded.environment.context)
     consent.require(Question(text, ["Enable All"], is_window_only=True), basis)

@@ -88,7 +88,7 @@ def _order_resends(
         raise AdminError(loaded.view.why_missing(entry))
     is_mirror = loaded.view.mirrors(entry, loaded.settings(entry))
     events = counted(_event_count(chosen), "event")
-    text = f"{target.name} will get {events} as they were, after any newer ones."
+    text = f"{target.name} will get {events} unchanged, after any newer ones."
     if is_mirror:
         text = f"{target.name} will get the present state of the records of {events}."
     _ask_to_resend(loaded, text, chosen, consent)

@@ -31,7 +31,11 @@ def add(context: CommandContext) -> None:
     dialog = _dialog(context, "Add an environment on a server", "Add")
 
     def create_there() -> None:
-        _create(context, dialog.connect_to_server())
+        server = dialog.connect_to_server()
+        folder = None
+        if dialog.folder.text().strip():
+            folder, _ = dialog.chosen_folder()
+        _create(context, server, folder)
         dialog.done(dialog.DialogCode.Accepted)
 
     create = inputs.button("Create One There…", partial(dialog.attempt, create_there))

@@ -15,7 +15,7 @@ from admin_gui.gui.data.condition_line import ConditionLine
 from admin_gui.gui.data.file_tree import FileTree, TreePlace
 from admin_gui.gui.data.outcome_pane import OutcomePane, if_mendable
 from admin_gui.gui.theme import style
-from admin_gui.gui.widgets import inputs, labels, layouts, text
+from admin_gui.gui.widgets import focus, inputs, labels, layouts, text
 from admin_gui.gui.widgets.empty_view import EmptyView
 from admin_gui.gui.widgets.notice_bar import NoticeBar
 from admin_gui.model.data_choices import DataChoices, Edits
@@ -65,7 +65,7 @@ class DataTab(QWidget):
             side.setMinimumWidth(_NARROWEST_SIDE)
         self._splitter.setSizes([1100, 1000])
         self.setLayout(layouts.column(self.notice, self._pages, gap=0, grow=self._pages))
-        self.setFocusProxy(self.tree)
+        focus.pass_on(self, self.tree)
 
         self.tree.ticked.connect(self._tick)
         self.tree.renamed.connect(self._rename)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import admin_gui
 from admin_gui.sdk.errors import AdminError
 
-FIRST_PAGE = "window.md"
+FIRST_PAGE = "tutorial.md"
 
 
 class Manual(NamedTuple):

@@ -139,7 +139,7 @@ class MainWindow(QMainWindow):
         if environment and environment.view and not focus:
             # Enough for each source and target to be seen, where the tabs can spare it.
             rows = len(environment.view.entries())
-        wanted_height = min((rows + 3) * row_height(self), self.down.height() // 2)
+        wanted_height = min((rows + 3) * row_height(self), self.down.height() // 3)
         if self._views_height() < wanted_height:
             self._set_views_height(wanted_height)
         if focus:

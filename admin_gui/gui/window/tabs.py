@@ -42,8 +42,6 @@ class Tabs(QTabWidget):
         super().__init__()
         labels.named(self, "Editors", tabsClosable=True, movable=True, usesScrollButtons=True)
         self.setElideMode(Qt.TextElideMode.ElideNone)
-        # Qt draws a ragged edge where tabs are scrolled out of sight.
-        self.tabBar().setStyleSheet("QTabBar::tear { width: 0; border: none; }")
         self._workspace = workspace
         self._activity = activity
         #: In the order of the tabs. The tree asks for each row that it paints, and Qt is slow.

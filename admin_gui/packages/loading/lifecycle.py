@@ -116,7 +116,7 @@ def make(
     """
     component = construct(launch, on_step=on_step, on_warning=on_warning)
     if not component.has_failed:
-        with component.step("Reading the metadata"):
+        with component.step("Reading the settings"):
             values = _typed_parameters(component)
             give_attributes(component, values, checking=checking)
     if not component.has_failed and hasattr(component.instance, "broken_rules"):

@@ -63,7 +63,6 @@ class Login:
         #: What to add to ssh's environment variables.
         self.variables: dict[str, str] = {}
         self.is_asking = False
-        self.was_cancelled = False
 
     def __enter__(self) -> Login:
         if self._asker is None:
@@ -108,7 +107,6 @@ class Login:
             return
         text = answer.result()
         if text is None:
-            self.was_cancelled = True
             self._on_cancel()
         else:
             connection.send_bytes(text.encode())
