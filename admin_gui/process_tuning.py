@@ -10,18 +10,22 @@ import atexit
 import gc
 import sys
 
+_REUSED_BYTES = 8 * 2**20
+
 
 def tune_command_process() -> None:
     """Tunes the program's own process, which for most commands lasts a tenth of a second."""
     # Imports make many objects and no garbage, and the last collection only delays the exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    _reuse_freed_memory()
 
 
 def tune_source_process() -> None:
     """Tunes a process that reads a source."""
     # The journal's writer needs the interpreter for moments only, between long calls into SQLite.
     sys.setswitchinterval(0.0003)
+    _reuse_freed_memory()
 
 
 def tune_target_process() -> None:
@@ -30,6 +34,7 @@ def tune_target_process() -> None:
     sys.setswitchinterval(0.0001)
     # Records form no cycles, yet the collector would walk through those of a batch again and again.
     gc.set_threshold(200_000)
+    _reuse_freed_memory()
 
 
 def tune_window_process() -> None:
@@ -43,3 +48,12 @@ def tune_window_process() -> None:
 def keep_existing_objects() -> None:
     """Spares the collector all objects so far, for a process in which they live to its end."""
     gc.freeze()
+
+
+def _reuse_freed_memory() -> None:
+    """Keeps the memory of one journal block for the next, where fresh pages would cost more.
+
+    The GNU C library gives memory back to the system once twice its largest freed piece is free.
+    """
+    large_piece = bytes(_REUSED_BYTES)
+    del large_piece
