@@ -177,7 +177,7 @@ class Database(AbstractTarget):
     def commit(self, transaction_id: str | None) -> bool:
         """Notes that a source's transaction is whole."""
         self._builder.end_transaction()
-        if self.load and self._builder.has_half_a_load_portion:
+        if self.load and self._builder.has_nearly_a_load_portion:
             self.flush_due = True
         return True
 

@@ -32,7 +32,7 @@ from admin_gui.sdk import Command, Event, RecordRejected, encode_event
 #: The most JSON that waits in memory. The more does, the more changes collapse into one write.
 PORTION_BYTES = 128 * 2**20
 #: The same for a load, whose records do not collapse. Each portion ends with a wait for the server.
-LOAD_PORTION_BYTES = 32 * 2**20
+LOAD_PORTION_BYTES = 48 * 2**20
 #: The memory that a change takes besides its JSON.
 _CHANGE_BYTES = 180
 _PLAIN_KEY_TYPES = (int, str)
@@ -115,9 +115,9 @@ class ChangeBuilder:
         return state
 
     @property
-    def has_half_a_load_portion(self) -> bool:
+    def has_nearly_a_load_portion(self) -> bool:
         """Tells whether a load's batch should end, so that it is written in one portion."""
-        return self._bytes >= LOAD_PORTION_BYTES // 2
+        return self._bytes >= LOAD_PORTION_BYTES * 7 // 8
 
     def declare(self, event: Event) -> None:
         """Takes a `create`."""
