@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Raw
 
+from admin_gui.adapter.shaping.errors import setting_needed
 from admin_gui.adapter.shaping.json_mapper import json_mapper
 from admin_gui.adapter.shaping.masks import value_masker
 from admin_gui.adapter.shaping.record_filter import RecordFilter
@@ -18,7 +19,6 @@ from admin_gui.model.shaping.condition import all_of, compile_condition
 from admin_gui.model.shaping.field_rules import NO_RULE, field_rules, unlisted_test
 from admin_gui.model.shaping.rules import FilterRow, MappingRow, renaming_row
 from admin_gui.model.standard_settings import CONFIRMED_NAMES, FILTER, MAPPING
-from admin_gui.sdk.errors import SettingNeeded
 from admin_gui.sdk.events import Event
 from admin_gui.sdk.field import Field
 from admin_gui.sdk.parameters import Parameter
@@ -159,7 +159,7 @@ class FileShape:
             if row.conversion and row.field.casefold() in folded:
                 fault = key_conversion_fault(self._rules.file, row)
                 if fault:
-                    raise SettingNeeded(f"{MAPPING.label} (mapping): {fault}", MAPPING.key)
+                    raise setting_needed(MAPPING, fault)
         return [mapper.rule(name).name or name for name in key]
 
     def _refuse_undeclared(self, paths: Collection[str]) -> None:
@@ -173,12 +173,12 @@ class FileShape:
             named += [(FILTER, filter_row.file, path) for path in fields]
         for table, file, path in named:
             if path.casefold() not in paths and not is_confirmed(file, path, self._rules.confirmed):
-                raise SettingNeeded(
-                    f"{table.label} ({table.key[1:]}): The source now describes "
+                raise setting_needed(
+                    table,
+                    "The source now describes "
                     f'{self._rules.file} without a field "{path}". If it has a new name, '
                     f'use that too. Then add the old name to "{CONFIRMED_NAMES.label}" '
                     "(confirmedNames).",
-                    table.key,
                 )
 
 

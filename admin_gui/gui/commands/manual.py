@@ -19,7 +19,7 @@ def show_help(context: CommandContext) -> None:
 @command("&Manual")
 def show_manual(context: CommandContext) -> None:
     """Opens the manual at its first page."""
-    _show_topic(context, topics.TUTORIAL)
+    _show_topic(context, topics.FIRST_PAGE)
 
 
 def _topic(context: CommandContext) -> str:

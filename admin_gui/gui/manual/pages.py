@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import admin_gui
+from admin_gui.gui.manual.topics import FIRST_PAGE
 from admin_gui.sdk.errors import AdminError
-
-FIRST_PAGE = "tutorial.md"
 
 
 class Manual(NamedTuple):

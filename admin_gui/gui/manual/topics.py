@@ -7,7 +7,7 @@ from admin_gui.gui.pages.page import PageKind
 from admin_gui.model.entries import Kind
 from admin_gui.model.packages import BUILTIN, TypeDescription
 
-TUTORIAL = "tutorial.md"
+FIRST_PAGE = "tutorial.md"
 WINDOW = "window.md"
 PACKAGES = "window.md#environments-and-packages"
 
