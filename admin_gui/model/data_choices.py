@@ -27,7 +27,6 @@ Edits = dict[str, Stored | None]
 _FaultPlace = tuple[str, str | None]
 
 _EVERY_FILE = "*"
-_MANY_ROWS = 500
 _AS_TEXT = "Change that under Edit as Text."
 _NUMBER_CONVERSIONS = ("natural-date", "natural-time", "yyyymmdd", "days", "scale:2")
 _TYPES_OF_NUMBERS = ("", "integer", "decimal", "float", "string")
@@ -81,11 +80,6 @@ class DataChoices:
 
     def _text(self, parameter: Parameter) -> str:
         return str(self._settings.get(parameter.key) or "")
-
-    @property
-    def is_large(self) -> bool:
-        """Whether the mapping has so many rows that each look at all of them can be felt."""
-        return len(self._mapping) > _MANY_ROWS
 
     def state_of(self, file: SourceFile, field: SourceField | None = None) -> RowState:
         """Returns what a row of the tree shows."""

@@ -11,6 +11,7 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QCheckBox, QSplitter, QStackedWidget, QWidget
 
 from admin_gui.gui.app.background import Background, LatestJob
+from admin_gui.gui.app.time_slice import TimeSlice
 from admin_gui.gui.data.condition_line import ConditionLine
 from admin_gui.gui.data.file_tree import FileTree, TreePlace
 from admin_gui.gui.data.outcome_pane import OutcomePane, if_mendable
@@ -110,6 +111,7 @@ class DataTab(QWidget):
 
     def refresh(self) -> None:
         """Shows the draft as it is now."""
+        time_slice = TimeSlice()
         draft = self._draft
         of_sources = draft.on_disk.known_names.values()
         known = sum(1 + file.size for names in of_sources for file in names.files.values())
@@ -120,7 +122,7 @@ class DataTab(QWidget):
         faults = [fault for key in DATA_KEYS for fault in draft.shaping_faults(key)]
         self._choices = DataChoices(draft.settings(), self._known_files, faults)
         if self._known_files:
-            self._show_tree()
+            self._show_tree(time_slice)
         self._show_notice()
 
     def commit(self) -> None:
@@ -175,7 +177,7 @@ class DataTab(QWidget):
         self.refresh()
         self.names_learnt.emit()
 
-    def _show_tree(self) -> None:
+    def _show_tree(self, time_slice: TimeSlice) -> None:
         choices = self._choices
         files = [*self._known_files, *choices.unknown_files()]
         names = [file.name for file in files]
@@ -183,7 +185,7 @@ class DataTab(QWidget):
         if not set(names) <= set(self._shown_names):
             self._shown_names = names
             self.tree.show_files(files, self._file_to_open(files))
-        self.tree.show_choices(choices)
+        self.tree.show_choices(choices, time_slice)
         self.every_file.setChecked(choices.has_every_file)
         self._show_file()
 
@@ -261,7 +263,7 @@ class DataTab(QWidget):
         try:
             edits = make_edits()
         except AdminError as refusal:
-            self._show_tree()
+            self._show_tree(TimeSlice())
             self.notice.say("warning", str(refusal), {"Close": self._show_notice})
         else:
             self.edited.emit(edits, title, typed)

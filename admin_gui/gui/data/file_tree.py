@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -19,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from admin_gui.gui.app.time_slice import TimeSlice
 from admin_gui.gui.theme import icons, style
 from admin_gui.gui.tree.tree_model import Index
 from admin_gui.gui.widgets import inputs, labels, text
@@ -26,8 +26,6 @@ from admin_gui.model.data_choices import DataChoices, RowState, conversions_for
 from admin_gui.model.source_files import SourceField, SourceFile
 from admin_gui.sdk.plurals import counted
 
-#: How long the making of rows may keep a key press waiting.
-_SLICE_SECONDS = 0.008
 _OWN_KEYS = (Qt.Key.Key_F2, Qt.Key.Key_Delete)
 _FLAGS = (
     Qt.ItemFlag.ItemIsEnabled
@@ -198,7 +196,7 @@ class FileTree(QTreeWidget):
         self._wanted = ""
         self._steps: Iterator[None] = iter(())
         self._idle_timer = QTimer(self, singleShot=True, interval=0)
-        self._idle_timer.timeout.connect(self._take_steps)
+        self._idle_timer.timeout.connect(lambda: self._take_steps(TimeSlice()))
         self._is_renewing = False
         #: For each column but the last, the width that its texts so far need.
         self._needed_widths = [self._width_of(each) for each in _LEAST_TEXTS]
@@ -235,15 +233,11 @@ class FileTree(QTreeWidget):
                 self.setCurrentItem(row)
                 row.setExpanded(True)
 
-    def show_choices(self, choices: DataChoices) -> None:
-        """Shows what is ticked, renamed and converted."""
+    def show_choices(self, choices: DataChoices, time_slice: TimeSlice) -> None:
+        """Shows what is ticked, renamed and converted. What outlasts the slice waits a turn."""
         self._choices = choices
-        if choices.is_large:
-            # Checking so many settings has taken this turn of the event loop.
-            self._steps = self._renewal(choices)
-            self._idle_timer.start()
-        else:
-            self._renew()
+        self._steps = self._renewal(choices)
+        self._take_steps(time_slice)
 
     def set_filter(self, wanted: str) -> None:
         """Shows only the files and fields whose names have this text."""
@@ -261,17 +255,15 @@ class FileTree(QTreeWidget):
 
     def _renew(self) -> None:
         if self._choices and not self._is_renewing:
-            self._steps = self._renewal(self._choices)
-            self._take_steps()
+            self.show_choices(self._choices, TimeSlice())
 
-    def _take_steps(self) -> None:
-        deadline = time.perf_counter() + _SLICE_SECONDS
+    def _take_steps(self, time_slice: TimeSlice) -> None:
         earlier_widths = list(self._needed_widths)
         self._idle_timer.stop()
         self._is_renewing = True
         try:
             for _ in self._steps:
-                if time.perf_counter() > deadline:
+                if time_slice.is_over:
                     self._idle_timer.start()
                     return
         finally:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
@@ -10,6 +9,7 @@ from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QVBoxLayout, QWidget
 
+from admin_gui.gui.app.time_slice import TimeSlice
 from admin_gui.gui.form.columns import Columns, columns_for, left_margin
 from admin_gui.gui.form.field import Placement, line_height
 from admin_gui.gui.form.heading import GroupHeading
@@ -18,8 +18,6 @@ from admin_gui.gui.form.labels import label_width
 from admin_gui.gui.form.rows import FieldRow, FormRow, space_between, update_groups
 from admin_gui.gui.theme import style
 
-#: How long the making of rows may keep a key press waiting. Laying them out comes on top.
-_SLICE_SECONDS = 0.008
 _SCROLL_BAR_WIDTH = 12
 
 
@@ -242,10 +240,10 @@ class ScrollingRows(QScrollArea):
 
     def _rows_for_a_slice(self) -> Iterator[FormRow]:
         """Yields the first row without a widget, again and again until the time is up."""
-        deadline = time.perf_counter() + _SLICE_SECONDS
+        time_slice = TimeSlice()
         while self._unmade:
             yield next(iter(self._unmade))
-            if time.perf_counter() > deadline:
+            if time_slice.is_over:
                 return
 
     def _make(self, rows: Iterable[FormRow]) -> None:
