@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from msgspec import Raw
-
 from admin_gui.adapter.shaping.errors import setting_needed
-from admin_gui.adapter.shaping.json_mapper import json_mapper
+from admin_gui.adapter.shaping.json_mapper import JsonMapper, json_mapper
 from admin_gui.adapter.shaping.masks import value_masker
 from admin_gui.adapter.shaping.record_filter import RecordFilter
 from admin_gui.adapter.shaping.record_mapper import MappedFile, Record, RecordMapper
@@ -19,6 +17,7 @@ from admin_gui.model.shaping.condition import all_of, compile_condition
 from admin_gui.model.shaping.field_rules import NO_RULE, field_rules, unlisted_test
 from admin_gui.model.shaping.rules import FilterRow, MappingRow, renaming_row
 from admin_gui.model.standard_settings import CONFIRMED_NAMES, FILTER, MAPPING
+from admin_gui.sdk.errors import SettingNeeded
 from admin_gui.sdk.events import Event
 from admin_gui.sdk.field import Field
 from admin_gui.sdk.parameters import Parameter
@@ -52,8 +51,8 @@ class _Prepared(NamedTuple):
     #: The fields and the key as the target gets them.
     given: Schema
     source_key: Sequence[str]
-    #: Maps a record that matches the filter, and gives None for any other. None if it cannot.
-    map_matching: Callable[[Raw], Raw | None] | None
+    #: Maps the records that match the filter. None if there is no fast way.
+    map_matching: JsonMapper | None
 
 
 class FileShape:
@@ -79,27 +78,61 @@ class FileShape:
             return event
         schema = event._schema
         assert schema is not None
-        mapper, record_filter, given, source_key, map_matching = self._prepared(schema)
-        # Where each state of the record matches, the filter has nothing to decide.
-        data = None
-        before = None
-        if map_matching and event._data and not event.unchanged:
-            data = map_matching(event._data)
-            if data and event._before:
-                before = map_matching(event._before)
-        if data and (before or not event._before):
-            event._data = data
-            event._before = before
-        elif not _shape_decoded(event, schema, mapper, record_filter):
+        prepared = self._prepared(schema)
+        if self._shape_fast(prepared, [event]):
+            return event
+        if not _shape_decoded(event, schema, prepared.mapper, prepared.filter):
             return None
-        if event.key == source_key:
-            event.key = [*given.key]
-        else:
-            event.key = self._given_key(mapper, event.key)
-        event.file_name = self.name
-        event.fields = given.fields
-        event._schema = given
+        self._relabel(prepared, [event])
         return event
+
+    def shaped_at_once(self, events: list[Event]) -> list[Event]:
+        """Shapes those of one schema's events that can take the fast way, and returns them.
+
+        The others stay as they are, for `shaped`. Nothing is raised before their turn.
+        """
+        if not self._reads_records:
+            return []
+        try:
+            return self._shape_fast(self._prepared(events[0]._schema), events)
+        except SettingNeeded:
+            return []
+
+    def _shape_fast(self, prepared: _Prepared, events: list[Event]) -> list[Event]:
+        """Where each state of a record matches, the filter has nothing to decide."""
+        map_matching = prepared.map_matching
+        if map_matching is None:
+            return []
+        whole = [event for event in events if event._data and not event.unchanged]
+        records = [event._data for event in whole]
+        befores = [event._before for event in whole if event._before]
+        mapped = map_matching(records + befores)
+        mapped_befores = iter(mapped[len(records) :])
+        done = []
+        for event, data in zip(whole, mapped, strict=False):
+            if event._before:
+                before = next(mapped_befores)
+                if data is None or before is None:
+                    continue
+                event._before = before
+            if data is not None:
+                event._data = data
+                done.append(event)
+        self._relabel(prepared, done)
+        return done
+
+    def _relabel(self, prepared: _Prepared, events: list[Event]) -> None:
+        """Gives events the names and the fields that the target knows."""
+        given = prepared.given
+        source_key = prepared.source_key
+        for event in events:
+            if event.key == source_key:
+                event.key = [*given.key]
+            else:
+                event.key = self._given_key(prepared.mapper, event.key)
+            event.file_name = self.name
+            event.fields = given.fields
+            event._schema = given
 
     def given_values(self, schema: Schema, record: Record) -> Record:
         """Returns a record, or a part of one, as the target would get it without a filter."""
@@ -108,11 +141,7 @@ class FileShape:
     def relabelled(self, event: Event) -> Event:
         """Does what `shaped` does, for an event whose data is as the target has it already."""
         assert event._schema is not None
-        prepared = self._prepared(event._schema)
-        event.key = self._given_key(prepared.mapper, event.key)
-        event.file_name = self.name
-        event.fields = prepared.given.fields
-        event._schema = prepared.given
+        self._relabel(self._prepared(event._schema), [event])
         return event
 
     def converts_any(self, names: Sequence[str]) -> bool:

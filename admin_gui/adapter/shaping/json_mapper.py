@@ -1,7 +1,9 @@
 """Maps a declared file's records from JSON to JSON, which is the fast way for most events.
 
-msgspec reads a record into a struct under the source's names, and writes one under the new names.
-A value that stays as it is, is never decoded.
+msgspec reads each record into a struct whose class has the source's names. The struct then takes a
+class with the same members under the new names, which is ten times as fast as a copy, and msgspec
+writes it. A value that stays as it is, is never decoded. Each step is done for many records before
+the next, which the processor does faster than all steps for each record.
 """
 
 from __future__ import annotations
@@ -9,12 +11,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from functools import partial
-from itertools import starmap
+from itertools import chain, compress
+from operator import attrgetter
 from typing import Any, NamedTuple, TypedDict
 
 import msgspec
 from msgspec import UNSET, Raw
-from msgspec.structs import astuple
 
 from admin_gui.adapter.shaping.record_mapper import Record, RecordMapper
 from admin_gui.model.shaping.condition import Condition
@@ -23,46 +25,58 @@ from admin_gui.sdk.field import Field
 from admin_gui.sdk.field_types import FIELD_TYPES
 from admin_gui.sdk.schema import Schema
 
+#: Gives for each record what the target gets, or None where the slow way must decide.
+JsonMapper = Callable[[list[Raw]], list[Raw | None]]
+#: Changes some structs in place.
+_Step = Callable[[list[Any]], None]
 _Convert = Callable[[Any], Any]
 #: JSON holds these types itself.
 _TYPES_OF_JSON = ("string", "integer", "boolean")
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
-class _Group(NamedTuple):
-    """A record, or a group in it."""
+class _Plan(NamedTuple):
+    """Says as which type a record or a field is read, and what is then done to the structs."""
 
     source_type: Any
-    #: From a struct of that type to the one that the target gets.
-    convert: _Convert
-    #: Does that for a list of them, if it has a quicker way than one by one.
-    convert_all: _Convert | None = None
+    steps: list[_Step]
 
 
 def json_mapper(
     schema: Schema, mapper: RecordMapper, condition: Condition | None
-) -> Callable[[Raw], Raw | None] | None:
+) -> JsonMapper | None:
     """Returns a function that does what `mapper.mapped` does, or None if there is no fast way.
 
-    The function gives None for a record that does not match the condition, and for one that it
-    cannot map, as with a field that is not declared.
+    The function gives None for a record that does not match the condition. It gives None for all
+    if it cannot map one, as with a field that is not declared.
     """
     if not schema.fields:
         return None
     try:
-        source_type, convert, _ = _group(mapper, schema.fields)
+        source_type, steps = _group_plan(mapper, schema.fields)
     except ValueError:
         return None
     decode = msgspec.json.Decoder(source_type, float_hook=Decimal).decode
     read_part = _part_reader(schema, condition.fields if condition else ())
 
-    def map_matching(json: Raw) -> Raw | None:
+    def map_all(records: Iterable[Raw]) -> list[Raw | None]:
+        structs = [*map(decode, records)]
+        for step in steps:
+            step(structs)
+        return [*map(Raw, map(_encode, structs))]
+
+    def map_matching(records: list[Raw]) -> list[Raw | None]:
         try:
-            if condition is None or condition.matches(read_part(json)):
-                return Raw(_encode(convert(decode(json))))
+            if condition is None:
+                return map_all(records)
+            verdicts = [*map(condition.matches, map(read_part, records))]
+            mapped = map_all(compress(records, verdicts))
         except (msgspec.DecodeError, AdminError):
-            pass  # the slow way copes, or says what is wrong
-        return None
+            return [None] * len(records)  # the slow way copes, or says what is wrong
+        if len(mapped) == len(records):
+            return mapped
+        remaining = iter(mapped)
+        return [next(remaining) if is_match else None for is_match in verdicts]
 
     return map_matching
 
@@ -91,77 +105,86 @@ def _is_escaped(name: str) -> bool:
     return b"\\" in _encode(name)
 
 
-def _group(mapper: RecordMapper, fields: Sequence[Field]) -> _Group:
+def _group_plan(mapper: RecordMapper, fields: Sequence[Field]) -> _Plan:
     """Raises `ValueError` for what only `RecordMapper` can do."""
-    kept = [field for field in fields if mapper.given_names(field.name)]
-    dropped = [field for field in fields if not mapper.given_names(field.name)]
-    source_members = {}
-    given_members = {}
+    members = []
+    source_names = {}
+    given_names = {}
     steps = []
-    for index, field in enumerate(kept):
-        if mapper.rule(field.name).columns:
-            raise ValueError
-        source_members[field.name], convert = _member(mapper, field)
-        given_members[mapper.given_names(field.name)[0]] = Any
-        if convert:
-            steps.append((index, convert))
-    source_members |= {field.name: Raw for field in dropped}
-    given_type = _struct_type(given_members)
-    count = len(kept)
-
-    def convert_group(group: Any) -> Any:
-        values = [*astuple(group)]
-        if dropped:
-            del values[count:]
-        for index, convert in steps:
-            value = values[index]
-            if value is not None and value is not UNSET:
-                values[index] = convert(value)
-        return given_type(*values)
-
-    def rename_group(group: Any) -> Any:
-        return given_type(*astuple(group))
-
-    def rename_all(groups: list[Any]) -> list[Any]:
-        try:
-            return [*starmap(given_type, map(astuple, groups))]
-        except TypeError:  # an occurrence is null
-            return _converted_each(rename_group, groups)
-
-    if steps or dropped:
-        return _Group(_struct_type(source_members), convert_group)
-    return _Group(_struct_type(source_members), rename_group, rename_all)
+    for number, field in enumerate(fields):
+        attribute = f"f{number}"
+        plan = _field_plan(mapper, field, attribute)
+        members.append((attribute, plan.source_type, UNSET))
+        steps += plan.steps
+        source_names[attribute] = field.name
+        for name in mapper.given_names(field.name):
+            given_names[attribute] = name
+    steps.append(partial(_rename, _struct_type(members, given_names)))
+    return _Plan(_struct_type(members, source_names), steps)
 
 
-def _member(mapper: RecordMapper, field: Field) -> tuple[Any, _Convert | None]:
-    """Returns the type as which a field is read, and what changes its value."""
+def _field_plan(mapper: RecordMapper, field: Field, attribute: str) -> _Plan:
+    if not mapper.given_names(field.name):
+        return _Plan(Raw, [partial(_leave_out, attribute)])
+    if mapper.rule(field.name).columns:
+        raise ValueError
     convert = mapper.converter(field.name)
     if convert is None:
-        return Raw, None
-    if field.type in _TYPES_OF_JSON:
-        return Any, convert
+        return _Plan(Raw, [])
     if field.fields is None:
-        read = FIELD_TYPES[field["type"]].convert
-        single = _Group(Any, lambda value: convert(read(value)))
-    else:
-        single = _group(mapper.group(field.name), field.fields)
-    single_type = single.source_type | None if field.fields is not None else Any
-    if not field.multiple:
-        return single_type, single.convert
-    list_type: Any = list
-    convert_all = single.convert_all or partial(_converted_each, single.convert)
-    return list_type[single_type] | None, convert_all
+        return _Plan(Any, [partial(_convert, attribute, _after_reading(field, convert))])
+    group = _group_plan(mapper.group(field.name), field.fields)
+    source_type = group.source_type | None
+    if field.multiple:
+        list_type: Any = list
+        source_type = list_type[source_type] | None
+    return _Plan(source_type, [partial(_within_groups, attribute, field.multiple, group.steps)])
 
 
-def _converted_each(convert: _Convert, values: list[Any]) -> list[Any]:
-    return [None if value is None else convert(value) for value in values]
+def _after_reading(field: Field, convert: _Convert) -> _Convert:
+    """Returns a function that gives a value of JSON its field's type, and then converts it."""
+    if field.type in _TYPES_OF_JSON:
+        return convert
+    read = FIELD_TYPES[field["type"]].convert
+    if field.multiple:
+        return lambda values: convert([None if each is None else read(each) for each in values])
+    return lambda value: convert(read(value))
 
 
-def _struct_type(types_by_name: dict[str, Any]) -> Any:
-    if any(map(_is_escaped, types_by_name)):
+def _struct_type(members: list[Any], json_names: dict[str, str]) -> Any:
+    if any(map(_is_escaped, json_names.values())):
         raise ValueError
-    json_names = {f"f{number}": name for number, name in enumerate(types_by_name)}
-    members = [(attribute, types_by_name[name], UNSET) for attribute, name in json_names.items()]
     return msgspec.defstruct(
         "Record", members, rename=json_names, forbid_unknown_fields=True, gc=False
     )
+
+
+# The steps
+
+
+def _leave_out(attribute: str, structs: list[Any]) -> None:
+    for struct in structs:
+        setattr(struct, attribute, UNSET)
+
+
+def _convert(attribute: str, convert: _Convert, structs: list[Any]) -> None:
+    for struct in structs:
+        value = getattr(struct, attribute)
+        if value is not None and value is not UNSET:
+            setattr(struct, attribute, convert(value))
+
+
+def _within_groups(
+    attribute: str, is_multiple: bool, steps: list[_Step], structs: list[Any]
+) -> None:
+    present = filter(None, map(attrgetter(attribute), structs))
+    if is_multiple:
+        present = filter(None, chain.from_iterable(present))
+    groups = [*present]
+    for step in steps:
+        step(groups)
+
+
+def _rename(given_type: Any, structs: list[Any]) -> None:
+    for struct in structs:
+        struct.__class__ = given_type

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import copy
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -32,6 +34,8 @@ if TYPE_CHECKING:
 SEARCH_SECONDS = 30.0
 #: Lines that agree in this get the same `Verdict`.
 _KIND_OF_LINE = attrgetter("op", "file", "subscription", "origin", "dbid", "fnr")
+#: More at once would be no faster, and would not fit the processor's cache.
+SHAPED_AT_ONCE = 250
 
 
 class GivenKeyLine(Line):
@@ -142,6 +146,18 @@ class Admission:
         if type(line) is GivenKeyLine:
             return shape.relabelled(event)
         return shape.shaped(event)
+
+    def shaped_ahead(self, lines: Sequence[Line], source: SourceState) -> Iterator[Event | None]:
+        """Yields for each line what `given` would return, or None where that must be asked.
+
+        Many records are shaped faster than each alone. A line must have been given, and a `create`
+        declared, before the next result is taken.
+        """
+        if not self.selection.shapes_records:
+            return repeat(None, len(lines))
+        starts = range(0, len(lines), SHAPED_AT_ONCE)
+        runs = (lines[start : start + SHAPED_AT_ONCE] for start in starts)
+        return chain.from_iterable(_shaped_at_once(run, source) for run in runs)
 
     def look_for_new_fields(self, source: SourceState) -> None:
         """Has lines judged anew if the source has had new names. Call it for each block."""
@@ -278,6 +294,25 @@ class Admission:
             source.is_present and self._journal.counter(source, Slot.IS_READING)
             for source in self._journal.sources_of(self._target)
         )
+
+
+def _shaped_at_once(lines: Sequence[Line], source: SourceState) -> list[Event | None]:
+    """Shapes the records of those lines whose verdict is known, up to the first `create`."""
+    places: dict[Event, int] = {}
+    groups: dict[tuple[FileShape, object], list[Event]] = defaultdict(list)
+    for place, line in enumerate(lines):
+        if line.op == "create":
+            break
+        verdict = source.verdicts.get(_KIND_OF_LINE(line))
+        if verdict and verdict.shape and line.op != "command":
+            event = source.files.event(line, verdict.origin)
+            places[event] = place
+            groups[verdict.shape, event._schema].append(event)
+    shaped: list[Event | None] = [None] * len(lines)
+    for (shape, _), events in groups.items():
+        for event in shape.shaped_at_once(events):
+            shaped[places[event]] = event
+    return shaped
 
 
 def _may_hold(data: bytes, names: list[str]) -> bool:

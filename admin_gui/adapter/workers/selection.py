@@ -147,6 +147,11 @@ class Selection:
                     )
 
     @property
+    def shapes_records(self) -> bool:
+        """Whether it has a filter, a mapping or a field to leave out."""
+        return bool(self._omit or self._choices.filters or self._choices.mappings)
+
+    @property
     def hides_fields(self) -> bool:
         """Whether any field is left out or masked by its name."""
         return bool(self._omit) or any(row.is_mask for row in self._choices.mappings)

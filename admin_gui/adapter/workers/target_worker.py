@@ -333,7 +333,7 @@ class _TargetWorker(WorkerBase):
                 self._move_position()
         hand = self._hand
         end_transaction = self._end_transaction
-        for line in lines:
+        for line, shaped in zip(lines, self._admission.shaped_ahead(lines, source), strict=True):
             if line.op == "commit":
                 end_transaction(line.tx, number)
                 continue
@@ -341,11 +341,13 @@ class _TargetWorker(WorkerBase):
             if line.unchanged:
                 line = self._completion.completed(line, source, number)
             number += 1
-            hand(line, source, line_bytes)
+            hand(line, source, line_bytes, shaped)
             if line.tx is None:
                 end_transaction(None, number)
 
-    def _hand(self, line: Line, source: SourceState, size: float) -> None:
+    def _hand(
+        self, line: Line, source: SourceState, size: float, shaped: Event | None = None
+    ) -> None:
         """Hands over one line, if the target is to have it."""
         operation: str = line.op
         if operation == "create":
@@ -356,7 +358,7 @@ class _TargetWorker(WorkerBase):
                 self._hand(command, source, size)
             if commands:
                 return
-        item = self._admission.given(line, source)
+        item = shaped or self._admission.given(line, source)
         if item is None:
             return
         if type(item) is Event:

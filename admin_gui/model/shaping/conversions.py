@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -126,10 +126,13 @@ def _days(value: Any) -> date:
 
 
 def _scaler(places: int) -> Callable[[Any], Decimal]:
-    # Not `scaleb`, which rounds a long number.
+    # The usual context would round a long number.
+    multiply_exactly = Context(prec=MAX_PREC).multiply
+    unit = Decimal(1).scaleb(-places)
+
     def scaled(value: Any) -> Decimal:
         if type(value) is int:
-            return Decimal(f"{value}E-{places}")
+            return multiply_exactly(value, unit)
         if isinstance(value, float):
             value = repr(value)
         sign, digits, exponent = FIELD_TYPES["decimal"].convert(value).as_tuple()
