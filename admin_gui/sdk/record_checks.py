@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from decimal import Decimal
+from decimal import MAX_EMAX, Decimal
 from typing import Any
 
 from admin_gui.sdk.declared_fields import MAX_DEPTH, MAX_FIELDS
@@ -11,6 +11,15 @@ from admin_gui.sdk.errors import InvalidValue
 from admin_gui.sdk.field import Field
 from admin_gui.sdk.field_types import FIELD_TYPES
 from admin_gui.sdk.temporal import OutOfRange
+
+#: Makes all exponents look alike, which is several times quicker than a regular expression.
+_AS_EXPONENTS = bytes.maketrans(b"E+-123456789", b"e00000000000")
+_HUGE_EXPONENT = b"e" + b"0" * len(str(MAX_EMAX))
+
+
+def may_have_huge_exponent(json: bytes) -> bool:
+    """Tells whether JSON may hold a number that decodes as a float, but not as a decimal."""
+    return _HUGE_EXPONENT in json.translate(_AS_EXPONENTS)
 
 
 def refuse_beyond_limits(record: dict[str, Any], fields: Sequence[Field]) -> None:

@@ -13,6 +13,7 @@ from admin_gui.model.entries import Kind
 from admin_gui.sdk.declared_fields import MAX_FIELDS
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.event_format import FileSchemas, Line, decode_line, decode_lines
+from admin_gui.sdk.record_checks import may_have_huge_exponent
 
 _PLACE = attrgetter("file", "subscription", "origin", "dbid", "fnr")
 
@@ -48,7 +49,10 @@ class SourceNames:
     def has_only_known_fields(self, line: Line) -> bool:
         """Tells whether a line surely has sound records, with no field that is new to its file."""
         unseen = self._unseen.get(line.file or "")
-        return unseen is not None and bool(line.data) and not unseen.may_be_in(line)
+        if unseen is None or not line.data or unseen.may_be_in(line):
+            return False
+        # `UnseenFields` has read each fraction as a float, where targets read a decimal.
+        return not may_have_huge_exponent(b"".join((line.data, line.before)))
 
     def _learn_from_journal(self, journal: Journal, source: Member) -> None:
         """Learns what all targets have had first, since to stop at that would hide nothing."""

@@ -88,8 +88,9 @@ def test_try_lets_no_field_out_that_a_misspelt_omit_was_meant_for(plant, admin):
     [
         {"op": "insert", "file": "EMP", "data": 5},
         {"op": "insert", "file": "EMP", "data": {"ISN": json.loads("[" * 40 + "]" * 40)}},
+        b'{"op":"insert","file":"EMP","data":{"ISN":1E-99999999999999999999}}\n',
     ],
-    ids=["no object", "too deep"],
+    ids=["no object", "too deep", "exponent out of range"],
 )
 def test_a_bad_record_stops_a_source_that_knows_its_files_fields(plant, bad):
     plant.target()
@@ -98,6 +99,6 @@ def test_a_bad_record_stops_a_source_that_knows_its_files_fields(plant, bad):
     plant.until(lambda: plant.numbers() == [0, 1, 2])
     plant.feed(*inserts(3, 6))
     plant.until(lambda: len(plant.numbers()) == 6)
-    plant.feed(bad)
+    plant.feed(bad, insert(6))
     plant.until(lambda: plant.worker("In").can_set_aside)
     assert len(plant.numbers()) == 6
