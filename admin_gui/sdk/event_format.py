@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Raw
 
 from admin_gui.sdk.declared_fields import read_fields
-from admin_gui.sdk.events import USUAL_KEY, Command, Commit, Event
+from admin_gui.sdk.events import CLEARING_COMMANDS, LOSS_COMMAND, USUAL_KEY, Command, Commit, Event
 from admin_gui.sdk.origins import may_be_same, names_file, numbered_origin
 from admin_gui.sdk.record import AdabasObject
 from admin_gui.sdk.schema import Schema
@@ -121,6 +121,19 @@ def raw(value: Any) -> Raw:
     if isinstance(value, Raw):
         return value
     return Raw(encode_json(value))
+
+
+def command_name(line: Line) -> str:
+    """Returns a line's command, in lower case if it is one that the adapter acts on."""
+    written = line.command or ""
+    if written.lower() in (*CLEARING_COMMANDS, LOSS_COMMAND):
+        return written.lower()
+    return written
+
+
+def is_clearing(line: Line) -> bool:
+    """Tells whether a line is a `refresh` or a `drop`."""
+    return line.op == "command" and command_name(line) in CLEARING_COMMANDS
 
 
 def record_json(event: Event) -> Raw:
@@ -297,7 +310,7 @@ class FileSchemas(dict[str | None, Schema]):
     def command(self, line: Line, origin: str | None = None) -> Command:
         """Returns a command's line as a command, with another `origin` if given."""
         return Command(
-            name=line.command or "",
+            name=command_name(line),
             file_name=line.file,
             state=line.state,
             value=line.value,

@@ -283,3 +283,11 @@ def test_a_damaged_line_is_refused_or_deliverable(rng):
                 [b"", *(bytes([each]) for each in b'09-e." \r\n\\{[,:\xff\0')]
             )
         assert_deliverable(*map(bytes, lines))
+
+
+@pytest.mark.parametrize(
+    ("written", "name"), [("REFRESH", "refresh"), ("Drop", "drop"), ("Other", "Other")]
+)
+def test_a_command_that_empties_a_file_has_one_spelling_for_targets(written, name):
+    [command] = read_events(json.dumps({"op": "command", "command": written, "file": "EMP"}))
+    assert command.name == name

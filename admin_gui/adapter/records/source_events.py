@@ -9,7 +9,7 @@ from admin_gui.adapter.journal.store import Block, Journal
 from admin_gui.adapter.records.file_changes import FileChanges
 from admin_gui.adapter.records.keys import KeyReader, key_reader
 from admin_gui.adapter.records.open_files import OpenFiles
-from admin_gui.sdk.event_format import FileSchemas, Line, decode_line, decode_lines
+from admin_gui.sdk.event_format import FileSchemas, Line, command_name, decode_line, decode_lines
 from admin_gui.sdk.events import CLEARING_COMMANDS, LOSS_COMMAND
 
 
@@ -91,7 +91,7 @@ class SourceEvents:
                 self._files.with_key(changes, create.key, position)
 
     def _command(self, command: Line, position: int) -> None:
-        name = (command.command or "").lower()
+        name = command_name(command)
         if name in CLEARING_COMMANDS:
             self._files.clear(self._source_id, command, position, is_drop=name == "drop")
             self._routes.clear()

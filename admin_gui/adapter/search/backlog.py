@@ -22,9 +22,15 @@ from admin_gui.adapter.search.names import SearchNames, key_of
 from admin_gui.adapter.search.scanning import Candidate
 from admin_gui.adapter.search.schema_history import SchemaHistory
 from admin_gui.adapter.search.sieve import Members, Sieve
-from admin_gui.adapter.set_aside.later_changes import is_clearing
 from admin_gui.model.search import FieldValue, FoundRecord, Stretch
-from admin_gui.sdk.event_format import RECORD_OPERATIONS, Line, decode_line, encode_json, raw
+from admin_gui.sdk.event_format import (
+    RECORD_OPERATIONS,
+    Line,
+    decode_line,
+    encode_json,
+    is_clearing,
+    raw,
+)
 from admin_gui.sdk.origins import names_file
 
 #: A smaller backlog is folded in well under a second.

@@ -20,8 +20,7 @@ from admin_gui.adapter.records.keys import key_reader
 from admin_gui.adapter.set_aside import items
 from admin_gui.adapter.set_aside.items import Item
 from admin_gui.model.set_aside import ItemState
-from admin_gui.sdk.event_format import RECORD_OPERATIONS, FileSchemas, Line, origin_of
-from admin_gui.sdk.events import CLEARING_COMMANDS
+from admin_gui.sdk.event_format import RECORD_OPERATIONS, FileSchemas, Line, is_clearing, origin_of
 from admin_gui.sdk.origins import may_be_same
 
 #: In the place of a key: a `refresh` or a `drop`, a `create`, and a record that has no key.
@@ -69,11 +68,6 @@ class KeyChange(NamedTuple):
     is_carried_on: bool
     position: int
     item: int
-
-
-def is_clearing(line: Line) -> bool:
-    """Tells whether a line is a `refresh` or a `drop`."""
-    return line.op == "command" and (line.command or "").lower() in CLEARING_COMMANDS
 
 
 def keys_of(line: Line, schemas: FileSchemas) -> list[str]:

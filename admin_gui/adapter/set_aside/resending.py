@@ -13,12 +13,19 @@ from admin_gui.adapter.loads.orders import OrderItem
 from admin_gui.adapter.records.snapshot import KeptFile
 from admin_gui.adapter.set_aside import item_files, items, settling
 from admin_gui.adapter.set_aside.items import Item
-from admin_gui.adapter.set_aside.later_changes import LaterChanges, Moment, is_clearing
+from admin_gui.adapter.set_aside.later_changes import LaterChanges, Moment
 from admin_gui.adapter.set_aside.superseding import what_is_left
 from admin_gui.model.records import BreakReason
 from admin_gui.model.set_aside import ItemState
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.event_format import RECORD_OPERATIONS, FileSchemas, Line, decode_line, raw
+from admin_gui.sdk.event_format import (
+    RECORD_OPERATIONS,
+    FileSchemas,
+    Line,
+    decode_line,
+    is_clearing,
+    raw,
+)
 from admin_gui.sdk.load import LoadKind
 
 #: A gap for one of these reasons lacks other events than an item's own.

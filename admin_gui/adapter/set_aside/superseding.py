@@ -11,11 +11,10 @@ from admin_gui.adapter.set_aside.later_changes import (
     KeyChange,
     LaterChanges,
     Moment,
-    is_clearing,
     keys_of,
 )
 from admin_gui.sdk.errors import AdminError
-from admin_gui.sdk.event_format import FileSchemas, Line, raw
+from admin_gui.sdk.event_format import FileSchemas, Line, is_clearing, raw
 from admin_gui.sdk.schema import Schema
 
 

@@ -14,10 +14,9 @@ from admin_gui.adapter.journal.shared_counters import Slot
 from admin_gui.adapter.journal.store import Journal
 from admin_gui.adapter.records.keys import Key, canonical_key
 from admin_gui.adapter.records.unchanged_values import UnchangedValues
-from admin_gui.adapter.set_aside.later_changes import is_clearing
 from admin_gui.adapter.verification.expected_file import ExpectedFile
 from admin_gui.adapter.workers.admission import Admission
-from admin_gui.sdk.event_format import encode_json
+from admin_gui.sdk.event_format import encode_json, is_clearing
 from admin_gui.sdk.events import Command, Event
 
 

@@ -184,7 +184,7 @@ class Database(AbstractTarget):
     def command(self, command: Command) -> None:
         """Adds a `refresh` or a `drop` to the batch, and ignores any other command."""
         try:
-            kind = ClearingKind(command.name.lower())
+            kind = ClearingKind(command.name)
         except ValueError:
             return
         if not command.file_name and not command.origin:

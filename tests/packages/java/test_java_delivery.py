@@ -108,7 +108,7 @@ def test_each_event_arrives_with_the_java_types_of_its_fields(run, monkeypatch):
             {"op": "update", "tx": "7", **WHERE, "data": {"DUE": 2}, "before": {"DUE": 1}},
             {"op": "delete", "tx": "7", **WHERE, "data": {"ISN": 1}},
             {"op": "commit", "tx": "7"},
-            {"op": "command", "command": "refresh", **WHERE},
+            {"op": "command", "command": "REFRESH", **WHERE},
         ]
     )
     create, *rest = run.calls()
