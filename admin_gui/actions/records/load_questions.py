@@ -34,11 +34,6 @@ class ReloadPlan(NamedTuple):
         files = [(file.file, file.is_unbroken, file.is_whole) for file in self.files]
         return files, self.is_of_all_files, self.with_refresh
 
-    @property
-    def may_delete(self) -> bool:
-        """Whether the target takes both deletes and commands, without which no row is removed."""
-        return {"delete", "command"}.isdisjoint(self.given.choices.refused)
-
 
 def reload_text(loaded: LoadedEnvironment, entry: Entry, plan: ReloadPlan) -> str:
     """Says what a reload will do, file by file."""
@@ -75,7 +70,7 @@ def _effect(file: FileContents, plan: ReloadPlan) -> str:
         return "added to what it has had"
     if not file.is_whole:
         return "written by key; none is deleted, since the file has had no initial state"
-    if not plan.may_delete:
+    if not plan.given.choices.takes_all_removals:
         return "written by key; none is deleted, since it takes no deletes or no commands"
     return "in place of those that it has"
 

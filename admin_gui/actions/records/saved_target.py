@@ -125,7 +125,7 @@ class SavedTarget:
             return any(file.is_unbroken for file in files)
         if need.cause not in needs.MET_BY_EMPTYING:
             return True
-        if not plan.may_delete:
+        if not self.given.choices.takes_all_removals:
             return False
         uncounted = load_state.read(self._journal, self._member).uncounted_files
         return any(file.is_whole and file.file not in uncounted for file in files)

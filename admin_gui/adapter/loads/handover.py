@@ -47,6 +47,8 @@ class Handover:
         self.admission = admission
         self.attempt = attempt
         self.steps = steps
+        #: How many steps were durable when it began.
+        self.resumed_at = steps
         #: Whether the target holds nothing of the file at hand, so that nothing is to be deleted.
         self.is_filling = False
         self._worker = worker
@@ -57,38 +59,39 @@ class Handover:
         """The id of the transaction that is open. It is the same when that is repeated."""
         return f"load-{self.attempt.number}-{self._transaction_start}"
 
-    def hand(self, line: Line, source_id: int) -> bool:
-        """Hands over a line, if the target is to have it. Returns whether it has."""
-        source = self.admission.state_of(source_id, self.attempt.position)
-        if line.op == "create":
-            source.declare(line)
-        item = self.admission.given(line, source)
+    def hand(self, line: Line, source_id: int) -> None:
+        """Hands over a line, if the target is to have it."""
+        item = self._given(line, source_id, self.is_filling)
         if item is None:
-            return False
+            return
         # A filter may have made it another operation.
         operation = item.operation if isinstance(item, Event) else line.op
-        if operation == "delete" and self.is_filling:
-            return False
         self._worker.feeder.hand(operation, item, len(line.data))
         self._worker.counters[COUNT_SLOTS[operation]] += 1
-        return True
 
-    def look_ahead(self, records: Iterable[KeptRecord]) -> Iterator[Event]:
+    def look_ahead(self, records: Iterable[KeptRecord], *, is_filling: bool) -> Iterator[Event]:
         """Yields what the target would get for some records, and hands nothing over."""
         for record in records:
             self._worker.still_working()
-            source = self.admission.state_of(record.file.source, self.attempt.position)
             try:
-                item = self.admission.given(record.line, source)
+                item = self._given(record.line, record.file.source, is_filling)
             except RecordRejected:
                 continue  # it stops the load once its turn has come
             if isinstance(item, Event):
                 yield item
 
+    def _given(self, line: Line, source_id: int, is_filling: bool) -> Event | Command | None:
+        source = self.admission.state_of(source_id, self.attempt.position)
+        if line.op == "create":
+            source.declare(line)
+        item = self.admission.given(line, source)
+        if is_filling and isinstance(item, Event) and item.operation == "delete":
+            return None
+        return item
+
     def hand_command_as(self, line: Line, source_id: int, file_name: str) -> None:
         """Hands over a command under another file name than the mapping gives it."""
-        source = self.admission.state_of(source_id, self.attempt.position)
-        command = self.admission.given(line, source)
+        command = self._given(line, source_id, self.is_filling)
         if isinstance(command, Command):
             self._worker.feeder.hand("command", command._replace(file_name=file_name), 0)
 

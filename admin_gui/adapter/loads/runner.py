@@ -108,13 +108,11 @@ class OrderRun:
             if snapshot is None or file_name not in files:
                 return ()
             file = files[file_name]
-            events = handover.look_ahead(file.records(snapshot))
-            if self._is_filled_anew(file):
-                return (event for event in events if event.operation != "delete")
-            return events
+            is_filling = self._is_filling(handover, file)
+            return handover.look_ahead(file.records(snapshot), is_filling=is_filling)
 
         order = self._order
-        is_resumed = handover.steps > 0
+        is_resumed = handover.resumed_at > 0
         return Load(order.kind, order.is_of_all_files, is_resumed, record_counts, events_of)
 
     def _snapshot(self, position: int) -> Snapshot:
@@ -267,28 +265,28 @@ class OrderRun:
     def _load_file(
         self, handover: Handover, snapshot: Snapshot, file: GivenFile, first_step: int
     ) -> None:
-        is_replacing = False
         if handover.steps < first_step:
             if self._order.kind != LoadKind.FIRST:
                 tasks.describe_file(handover, file)
             if self._may_refresh(file):
                 former_names = needs.former_names(self._journal, self._target, file.name)
-                is_refreshed = tasks.refresh_file(handover, file, former_names)
-                is_replacing = is_refreshed and self._given.mirrors
+                tasks.refresh_file(handover, file, former_names)
             handover.step()
-        handover.is_filling = is_replacing or self._order.kind == LoadKind.FIRST
+        handover.is_filling = self._is_filling(handover, file)
+        in_parts = not self._is_replacing(handover, file)
         still_working = self._worker.still_working
         set_aside = self._order.set_aside
-        tasks.hand_records(
-            handover, snapshot, file, still_working, set_aside, in_parts=not is_replacing
-        )
+        tasks.hand_records(handover, snapshot, file, still_working, set_aside, in_parts=in_parts)
 
-    def _is_filled_anew(self, file: GivenFile) -> bool:
-        """Tells whether a file's load has no deletes for the records that a filter leaves out."""
-        if self._order.kind == LoadKind.FIRST:
-            return True
-        takes_refresh = "command" not in self._given.choices.refused
-        return self._given.mirrors and takes_refresh and self._may_refresh(file)
+    def _is_filling(self, handover: Handover, file: GivenFile) -> bool:
+        """Tells whether the target holds nothing of a file when its records come."""
+        return self._order.kind == LoadKind.FIRST or self._is_replacing(handover, file)
+
+    def _is_replacing(self, handover: Handover, file: GivenFile) -> bool:
+        """Tells whether a mirror gets a `refresh` and a file's records as one transaction."""
+        # One that was begun by key goes on by key, whatever the settings are by now.
+        was_begun = handover.resumed_at >= handover.attempt.first_record_steps[file.name]
+        return self._given.mirrors and not was_begun and self._may_refresh(file)
 
     def _may_refresh(self, file: GivenFile) -> bool:
         """Tells whether all that the target holds of a file may go for the kept records."""
@@ -297,13 +295,11 @@ class OrderRun:
         if len(file.origins) > 1 or self._admission.selection.shares(file.kept_files[0].name):
             return False
         if self._given.mirrors:
-            return "delete" not in self._given.choices.refused
+            return self._given.choices.takes_all_removals
         return self._order.with_refresh
 
     def _cleared_files(self, attempt: Attempt) -> list[str]:
         """Returns the files of which a mirror's other records are gone, or counted as left over."""
-        if "command" in self._given.choices.refused:
-            return []
         uncounted = load_state.read(self._journal, self._target).uncounted_files
         return [
             name

@@ -36,18 +36,15 @@ def describe_file(handover: Handover, file: GivenFile) -> None:
             handover.commit(None)
 
 
-def refresh_file(handover: Handover, file: GivenFile, former_names: Iterable[str]) -> bool:
-    """Opens a transaction with a `refresh`, also for each name that the file has had.
-
-    Returns False if the target takes no commands.
-    """
+def refresh_file(handover: Handover, file: GivenFile, former_names: Iterable[str]) -> None:
+    """Opens a transaction with a `refresh`, also for each name that the file has had."""
     first, *others = file.kept_files
     line = replace(_line_of(first), op="command", command="refresh", tx=handover.tx)
     if others:
         line.subscription = None
     for name in former_names:
         handover.hand_command_as(line, first.source, name)
-    return handover.hand(line, first.source)
+    handover.hand(line, first.source)
 
 
 def hand_records(

@@ -220,7 +220,7 @@ class _TargetComparer:
             return "It has had no initial state, so no record counts as extra."
         if is_shared:
             return "Others write there too, so no record counts as extra."
-        if {"delete", "command"}.intersection(self._job.choices.refused):
+        if not self._job.choices.takes_all_removals:
             return "The target is not given all deletes and commands, so no record counts as extra."
         return ""
 

@@ -26,6 +26,11 @@ class Choices(msgspec.Struct, frozen=True):
     filters: tuple[FilterRow, ...] = ()
     mappings: tuple[MappingRow, ...] = ()
 
+    @property
+    def takes_all_removals(self) -> bool:
+        """Whether the target gets both deletes and commands, and so holds no removed record."""
+        return "delete" not in self.refused and "command" not in self.refused
+
 
 def choices_of(target: Entry, environment: Entry) -> Choices:
     """Returns a target's choices. `environment` is the entry with the environment's settings."""
