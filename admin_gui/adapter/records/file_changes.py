@@ -15,7 +15,6 @@ from admin_gui.adapter.records.layouts import Layouts
 from admin_gui.adapter.records.record_values import (
     completed_version,
     stored_line,
-    surely_differ,
     values_of,
     with_undeclared_values,
 )
@@ -24,6 +23,7 @@ from admin_gui.adapter.records.states import Break, LastDelete, Version
 from admin_gui.adapter.records.store import RecordStore
 from admin_gui.model.records import BreakReason
 from admin_gui.sdk.event_format import Line
+from admin_gui.sdk.key_change_rules import surely_differ
 from admin_gui.sdk.schema import decode_exactly
 
 

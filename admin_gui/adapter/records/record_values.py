@@ -102,15 +102,3 @@ def values_of(version: Version | None) -> dict[str, Any]:
 def without(values: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
     """Returns a record's values but for some."""
     return {name: value for name, value in values.items() if name not in names}
-
-
-def surely_differ(told: dict[str, Any], other: dict[str, Any]) -> bool:
-    """Tells whether some value that an event tells of a record is not that of another record.
-
-    Null may stand for a value that is not known, and a change of type tells nothing either.
-    """
-    for name, value in told.items():
-        other_value = other.get(name)
-        if type(value) is type(other_value) and value != other_value:
-            return True
-    return False

@@ -7,20 +7,12 @@ that record is gone or is another's, so each change leaves a copy of its result.
 from __future__ import annotations
 
 import hashlib
-import time
 
 from admin_gui.adapter.records.record_values import values_of
 from admin_gui.adapter.records.states import Version
 from admin_gui.adapter.records.store import RecordStore
 from admin_gui.sdk.event_format import Line, encode_json
-
-#: A copy is erased after so many days, so that it does not outlast its record for ever.
-KEPT_DAYS = 30
-_DAY_SECONDS = 24 * 60 * 60
-
-
-def _today() -> int:
-    return int(time.time() // _DAY_SECONDS)
+from admin_gui.sdk.key_change_rules import COPY_KEPT_DAYS, today
 
 
 def _digest(content: bytes) -> bytes:
@@ -28,8 +20,8 @@ def _digest(content: bytes) -> bytes:
 
 
 def erase_old_copies(store: RecordStore) -> None:
-    """Erases the copies that are older than `KEPT_DAYS`."""
-    store.execute("DELETE FROM carried WHERE day < ?", _today() - KEPT_DAYS)
+    """Erases the copies that are older than `COPY_KEPT_DAYS`."""
+    store.execute("DELETE FROM carried WHERE day < ?", today() - COPY_KEPT_DAYS)
 
 
 class Repeats:
@@ -83,7 +75,7 @@ class Repeats:
         """Keeps a copy of what the latest change has left."""
         query = "INSERT OR REPLACE INTO carried VALUES (?, ?, ?, ?, ?, ?)"
         change = (self._file_id, self._place, self._content)
-        self._store.execute(query, *change, _today(), result.layout, result.line)
+        self._store.execute(query, *change, today(), result.layout, result.line)
 
 
 def _has_carried_values(record: Version | None, first: Version, line: Line) -> bool:

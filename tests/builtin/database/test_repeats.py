@@ -97,7 +97,7 @@ def test_old_copies_are_erased_and_a_repeat_that_needs_one_stops(store, monkeypa
     fill(store, 1, 2)
     swap = committed("t", carry(1, 2), carry(2, 1))
     store.feed(*swap)
-    later = carry_log.today() + carry_log.KEPT_DAYS + 1
+    later = carry_log.today() + carry_log.COPY_KEPT_DAYS + 1
     monkeypatch.setattr(carry_log, "today", lambda: later)
     store.feed(insert(1, file="other"))
     assert store.rows("target_adapter_key_changes", "record_copy") == [(None,), (None,)]

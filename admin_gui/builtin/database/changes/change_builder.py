@@ -28,6 +28,7 @@ from admin_gui.builtin.database.changes.change_types import (
 )
 from admin_gui.builtin.database.settings import DatabaseSettings
 from admin_gui.sdk import Command, Event, RecordRejected, encode_event
+from admin_gui.sdk.key_change_rules import is_same_moment, sure_values, surely_differ
 
 #: The most JSON that waits in memory. The more does, the more changes collapse into one write.
 PORTION_BYTES = 128 * 2**20
@@ -201,8 +202,8 @@ class ChangeBuilder:
         insert_time, insert_line = paired_insert
         if is_same_moment(insert_time, time):
             return True
-        deleted = event_lines.sure_values(event_lines.deleted_record_in(delete.line))
-        return event_lines.records_differ(deleted, event_lines.record_in(insert_line))
+        deleted = sure_values(event_lines.deleted_record_in(delete.line))
+        return surely_differ(deleted, event_lines.record_in(insert_line))
 
     def _add_move(
         self, state: _FileState, event: Event, key: Key, line: bytes, old_key: Key
@@ -317,16 +318,6 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:DIGEST_LENGTH]
 
 
-def is_same_moment(earlier: float, later: float) -> bool:
-    """Tells whether two events may be of one statement.
-
-    Some databases give all its changes one time. Others give each its own, in whole seconds.
-    """
-    if earlier.is_integer() and later.is_integer():
-        return abs(later - earlier) <= 1
-    return earlier == later
-
-
 def _delete_paired_with(state: _FileState, insert: Event) -> Delete | None:
     """Returns the delete just before an insert, if both may be the halves of one change of key."""
     if state.last_delete is None:
@@ -354,4 +345,4 @@ def _departure(arrival: _Arrival, before: dict[str, Any]) -> Departure:
     if arrival.move:
         arrival.move.is_followed = True
     moved = arrival.event.plain_data() if arrival.event else {}
-    return Departure(arrival.move_number, before, event_lines.records_differ(before, moved))
+    return Departure(arrival.move_number, before, surely_differ(before, moved))

@@ -54,21 +54,6 @@ def deleted_record_in(line: bytes) -> Record:
     return record
 
 
-def sure_values(deleted: Record) -> Record:
-    """Leaves out null, zero and empty text, which sources write for what they do not know."""
-    return {name: value for name, value in deleted.items() if value}
-
-
-def records_differ(before: Record, other: Record) -> bool:
-    """Tells whether some value of `before` is surely not that of the other record."""
-    return any(_values_differ(value, other.get(name)) for name, value in before.items())
-
-
-def _values_differ(one: Any, other: Any) -> bool:
-    # Null may stand for a value that is not known. NaN and a change of type tell nothing either.
-    return type(one) is type(other) and one != other and repr(one) != repr(other)
-
-
 def keys_in(events: Iterable[Event], file: SourceFile) -> Iterator[Key]:
     """Yields the key of each event that has one."""
     decode_keys = key_decoder(file)

@@ -7,7 +7,6 @@ new key's row too. The log then has the only copy.
 
 from __future__ import annotations
 
-import time
 from typing import Any, NamedTuple
 
 from admin_gui.builtin.database.changes.change_builder import DIGEST_LENGTH
@@ -19,11 +18,8 @@ from admin_gui.builtin.database.tables.bookkeeping import CARRY_LOG
 from admin_gui.builtin.database.tables.claims import Claim
 from admin_gui.builtin.database.tables.table_ownership import TableOwnership
 from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
+from admin_gui.sdk.key_change_rules import COPY_KEPT_DAYS, today
 
-#: A record's copy is erased after so many days, so that it does not outlast a delete for ever.
-#: The digests stay, and so a later repeat is still known.
-KEPT_DAYS = 30
-_DAY_SECONDS = 24 * 60 * 60
 _DIGEST = Capacity(ValueKind.STRING, DIGEST_LENGTH)
 _COLUMNS = {
     "claim": _DIGEST,
@@ -43,11 +39,6 @@ class LoggedCarry(NamedTuple):
     values_digest: str
     #: The record as it stored it. None once the copy is erased.
     record: StoredRecord | None
-
-
-def today() -> int:
-    """Returns the number of days since 1970."""
-    return int(time.time() // _DAY_SECONDS)
 
 
 class CarryLog:
@@ -116,7 +107,10 @@ class CarryLog:
             self._dialect.delete(self._database.connection, rows)
 
     def erase_old_copies(self) -> None:
-        """Erases the copies that are older than `KEPT_DAYS`. It looks once a day."""
+        """Erases the copies that are older than `COPY_KEPT_DAYS`. It looks once a day.
+
+        The digests stay, and so a later repeat is still known.
+        """
         if self._day_of_erasing == today():
             return
         self._day_of_erasing = today()
@@ -127,7 +121,7 @@ class CarryLog:
         copy = self._dialect.listed(self._columns(table, ["record_copy"]))
         self._database.run(
             f"UPDATE {table.sql} SET {copy} = NULL "
-            f"WHERE {day} < {today() - KEPT_DAYS} AND {copy} IS NOT NULL"
+            f"WHERE {day} < {today() - COPY_KEPT_DAYS} AND {copy} IS NOT NULL"
         )
 
     def _columns(self, table: SqlTable, names: list[str]) -> list[SqlColumn]:

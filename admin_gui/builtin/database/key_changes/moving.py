@@ -22,12 +22,13 @@ from admin_gui.builtin.database.changes.change_types import (
     SourceFile,
 )
 from admin_gui.builtin.database.changes.collapsed_changes import CollapsedChanges
-from admin_gui.builtin.database.key_changes.carry_log import KEPT_DAYS, CarryLog, LoggedCarry
-from admin_gui.builtin.database.key_changes.paired_inserts import DeleteVerdict, PairedInserts
+from admin_gui.builtin.database.key_changes.carry_log import CarryLog, LoggedCarry
+from admin_gui.builtin.database.key_changes.paired_inserts import PairedInserts
 from admin_gui.builtin.database.rows import row_writes
 from admin_gui.builtin.database.rows.planning import WritePlanner
 from admin_gui.builtin.database.rows.stored_records import StoredRecord, StoredRecords
 from admin_gui.sdk import AbstractTarget, Permanent, SettingNeeded
+from admin_gui.sdk.key_change_rules import COPY_KEPT_DAYS, DeleteVerdict
 
 
 @dataclass
@@ -233,9 +234,9 @@ class KeyChanges:
         if logged.record is None:
             raise Permanent(
                 f"{change.file.label_of_key(change.key)}: this change of key has come before, "
-                f"over {KEPT_DAYS} days ago, and the values of {', '.join(sorted(kept))} that it "
-                "leaves unchanged are no longer kept. Set the transaction aside, and have the "
-                "source send the whole record."
+                f"over {COPY_KEPT_DAYS} days ago, and the values of {', '.join(sorted(kept))} "
+                "that it leaves unchanged are no longer kept. Set the transaction aside, and have "
+                "the source send the whole record."
             )
         if stored:
             records.put_fields(logged.record, change.key, kept)

@@ -1,9 +1,8 @@
 """Keeps every record when keys shift, and the source sends each change as a delete and an insert.
 
-A database that checks a key only at the end of a statement allows `SET id = id + 1`. Debezium then
-sends: delete 1, insert 2, delete 2, insert 3. The insert of 2 *overwrites* a record that is still
-there, and the delete of 2 means that record, not the new one. No transaction holds these events
-together, so a batch may end anywhere. The claim therefore notes each overwritten key.
+`sdk.key_change_rules` has the rules, and explains paired inserts. No transaction holds such events
+together, so a batch may end anywhere. The claim therefore notes each key whose record a paired
+insert has overwritten.
 
 If the target never held that record, the insert finds its key free. The claim notes that too, while
 the statement lasts.
@@ -12,11 +11,10 @@ the statement lasts.
 from __future__ import annotations
 
 import contextlib
-import enum
 from collections.abc import Container, Iterator
 
 from admin_gui.builtin.database.changes import event_lines
-from admin_gui.builtin.database.changes.change_builder import digest, is_same_moment
+from admin_gui.builtin.database.changes.change_builder import digest
 from admin_gui.builtin.database.changes.change_types import Delete, FileId, Key, SourceFile
 from admin_gui.builtin.database.changes.collapsed_changes import CollapsedChanges
 from admin_gui.builtin.database.rows.planning import WritePlanner
@@ -24,24 +22,11 @@ from admin_gui.builtin.database.rows.stored_records import StoredRecord, StoredR
 from admin_gui.builtin.database.tables.claims import Claim, FreeInsert, OverwrittenKey
 from admin_gui.builtin.database.tables.table_ownership import TableOwnership
 from admin_gui.builtin.database.values.number_spelling import with_numbers_as_text
-from admin_gui.sdk import AbstractTarget, encode_json
+from admin_gui.sdk import AbstractTarget, encode_json, key_change_rules
 from admin_gui.sdk.event_format import decode_line
+from admin_gui.sdk.key_change_rules import DeleteVerdict, Likeness
 
-#: A statement's changes are taken to lie within so many seconds of the source's time.
-_LONGEST_STATEMENT = 60 * 60
-#: So many of a file's latest inserts under free keys are noted.
-_MOST_FREE_INSERTS = 10_000
 _POPULATE = b'{"op":"populate"'
-
-
-class DeleteVerdict(enum.Enum):
-    """Says which record a delete means."""
-
-    #: The one that has the key now.
-    PRESENT_RECORD = enum.auto()
-    #: One that had the key before, so that the key's row must stay.
-    FORMER_RECORD = enum.auto()
-    UNCLEAR = enum.auto()
 
 
 class PairedInserts:
@@ -105,7 +90,7 @@ class PairedInserts:
         last_line = next(filter(None, reversed(collapsed.lines.values())), None)
         time = decode_line(last_line).time if last_line else None
         if time:
-            _drop_earlier_statements(inserts, time.timestamp())
+            key_change_rules.forget_old_free_inserts(inserts, time.timestamp())
         elif last_line:
             inserts.clear()
         if inserts:
@@ -124,7 +109,7 @@ class PairedInserts:
             if pairing.delete_line or pairing.time == claim.last_delete_time:
                 changes_only_key = _changes_only_key(claim, collapsed, key)
                 claim.free_inserts[_key_text(key)] = FreeInsert(pairing.time, changes_only_key)
-                _drop_earlier_statements(claim.free_inserts, pairing.time)
+                key_change_rules.forget_old_free_inserts(claim.free_inserts, pairing.time)
                 self._ownership.claims.save_later(claim)
 
     def note_delete(self, claim: Claim, delete: Delete) -> None:
@@ -146,10 +131,19 @@ class PairedInserts:
         if stored is None:
             return DeleteVerdict.PRESENT_RECORD
         likeness = _likeness(records, stored, delete)
-        if overwritten and abs(delete.time - overwritten.time) <= _LONGEST_STATEMENT:
-            return _after_overwriting(overwritten, delete.time, likeness)
-        if free_insert and is_same_moment(free_insert.time, delete.time):
-            return _after_free_insert(planner.claim, free_insert, likeness)
+        time = delete.time
+        if overwritten and key_change_rules.is_within_longest_statement(overwritten.time, time):
+            return key_change_rules.verdict_after_overwriting(
+                likeness,
+                may_be_other_record=overwritten.may_be_other_record,
+                is_of_same_moment=key_change_rules.is_same_moment(overwritten.time, time),
+            )
+        if free_insert and key_change_rules.is_same_moment(free_insert.time, time):
+            return key_change_rules.verdict_after_free_insert(
+                likeness,
+                changes_only_key=free_insert.changes_only_key,
+                has_every_record=planner.claim.has_initial_state,
+            )
         return DeleteVerdict.PRESENT_RECORD
 
     def end_batch(self) -> None:
@@ -161,11 +155,7 @@ class PairedInserts:
         }
 
     def _note(self, claim: Claim, key: Key, overwritten: OverwrittenKey) -> None:
-        while claim.overwritten:
-            oldest = next(iter(claim.overwritten))
-            if overwritten.time - claim.overwritten[oldest].time <= _LONGEST_STATEMENT:
-                break
-            del claim.overwritten[oldest]
+        key_change_rules.forget_old_overwriting_inserts(claim.overwritten, overwritten.time)
         claim.overwritten[_key_text(key)] = overwritten
         self._ownership.claims.save_later(claim)
 
@@ -176,55 +166,9 @@ class PairedInserts:
         return overwritten
 
 
-def _drop_earlier_statements(inserts: dict[str, FreeInsert], time: float) -> None:
-    while inserts:
-        key_text, oldest = next(iter(inserts.items()))
-        if len(inserts) <= _MOST_FREE_INSERTS and is_same_moment(oldest.time, time):
-            return
-        del inserts[key_text]
-
-
-class _Likeness(enum.Enum):
-    """How the values in a delete compare with the row that has its key."""
-
-    SAME = enum.auto()
-    DIFFERENT = enum.auto()
-    #: The delete has nothing but the key.
-    UNKNOWN = enum.auto()
-
-
-def _likeness(records: StoredRecords, stored: StoredRecord, delete: Delete) -> _Likeness:
-    deleted = event_lines.sure_values(event_lines.deleted_record_in(delete.line))
-    if records.differs(stored, deleted):
-        return _Likeness.DIFFERENT
-    if deleted.keys() <= set(delete.file.key):
-        return _Likeness.UNKNOWN
-    return _Likeness.SAME
-
-
-def _after_overwriting(
-    overwritten: OverwrittenKey, time: float, likeness: _Likeness
-) -> DeleteVerdict:
-    """An insert that merely came twice overwrites a row too. So two of three signs must agree."""
-    is_of_same_statement = is_same_moment(overwritten.time, time)
-    signs = [overwritten.may_be_other_record, is_of_same_statement, likeness is _Likeness.DIFFERENT]
-    if sum(signs) >= 2:
-        return DeleteVerdict.FORMER_RECORD
-    if likeness is _Likeness.UNKNOWN and any(signs):
-        return DeleteVerdict.UNCLEAR
-    return DeleteVerdict.PRESENT_RECORD
-
-
-def _after_free_insert(claim: Claim, insert: FreeInsert, likeness: _Likeness) -> DeleteVerdict:
-    """The new record leaves again, unless it is one that the target never held."""
-    if likeness is _Likeness.DIFFERENT and insert.changes_only_key:
-        return DeleteVerdict.FORMER_RECORD
-    if claim.has_initial_state:
-        return DeleteVerdict.PRESENT_RECORD
-    # In a shift of equal rows the values are the same too.
-    if likeness is _Likeness.SAME and not insert.changes_only_key:
-        return DeleteVerdict.PRESENT_RECORD
-    return DeleteVerdict.UNCLEAR
+def _likeness(records: StoredRecords, stored: StoredRecord, delete: Delete) -> Likeness:
+    deleted = key_change_rules.sure_values(event_lines.deleted_record_in(delete.line))
+    return Likeness.of(deleted, delete.file.key, differs=records.differs(stored, deleted))
 
 
 def _changes_only_key(claim: Claim, collapsed: CollapsedChanges, key: Key) -> bool:
