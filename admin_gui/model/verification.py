@@ -187,6 +187,8 @@ class VerifyStatus(msgspec.Struct, frozen=True):
     proof_limit: str = ""
     #: What differs and has not been mended, such as "3 missing in EMPLOYEES". Empty if nothing.
     damage: str = ""
+    #: Whether events of a file that differs have been resent since, which may have mended it.
+    is_damage_outdated: bool = False
     #: When the last Verify came to a result. 0 if none has.
     verified_time: float = 0
     #: Why the last Verify proved nothing, although it found no difference.
@@ -210,6 +212,11 @@ class VerifyStatus(msgspec.Struct, frozen=True):
         """Why the target counts as failing. Empty if it does not."""
         if not self.damage:
             return ""
+        if self.is_damage_outdated:
+            return (
+                f"Verify Data found {self.damage}, but events have been resent since. "
+                "Verify it again."
+            )
         return f"It differs from the kept records: {self.damage}. Repair it, or reload it."
 
     @property

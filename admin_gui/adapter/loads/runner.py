@@ -356,6 +356,12 @@ class OrderRun:
         files = [self._files[name] for name in names if name in self._files]
         return [name for file in files for name in file.names_with_origins] or names
 
+    def _note_resent(self) -> None:
+        files = []
+        for source_name in self._order.item_counts:
+            files += needs.listed_names(self._journal, self._target, source_name)
+        results.TargetResults(self._journal, self._target).note_resent(files)
+
     def _note_finished(self, attempt: Attempt) -> None:
         order = self._order
         journal = self._journal
@@ -379,6 +385,8 @@ class OrderRun:
                 for name in unbroken:
                     has_extras = name in left_over or name in doubtful
                     results.note_reloaded(journal, self._target, [name], has_extras)
+        if order.kind == LoadKind.RESEND and self._given.mirrors:
+            self._note_resent()
         with load_state.changing(journal, self._target) as state:
             state.orders = [each for each in state.orders if each.number != order.number]
             state.finished = self._worker.stored_mark

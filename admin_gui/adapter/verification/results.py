@@ -45,6 +45,8 @@ class StoredStatus(msgspec.Struct):
     proved_settings: str = ""
     #: The same by file, of those with which it was last compared.
     compared_settings: dict[str, str] = {}
+    #: The files that differ, and of which events have been resent since they were compared.
+    resent_files: set[str] = set()
     #: The setting of the daily Verify as the adapter last saw it.
     daily_at: str = ""
     #: Each daily Verify that was due up to this moment has been run.
@@ -97,6 +99,7 @@ class TargetResults:
             merged = self._with_other_files(result)
             for file, path in keys.items():
                 shared_files.replace(path, self.keys_path(file))
+            stored.resent_files -= {file.file for file in result.files}
             self._keep(merged, stored)
             stored.compared_settings |= dict.fromkeys(keys, settings)
             status = replace(stored.status, verified_time=result.time)
@@ -132,6 +135,16 @@ class TargetResults:
             is_of_all_files = latest.is_of_all_files and len(kept) == len(latest.files)
             self._keep(replace(latest, files=kept, is_of_all_files=is_of_all_files), stored)
 
+    def note_resent(self, files: Collection[str]) -> None:
+        """Notes that a resend may have mended the damage in these files. Only a Verify can tell."""
+        if not self.path("result").exists():
+            return
+        with self.changing() as stored:
+            latest = self.latest()
+            if latest:
+                stored.resent_files.update(files)
+                self._keep(latest, stored)
+
     def erase_values(self) -> None:
         """Erases all keys and values of records. The counts stay, and so does a failure."""
         if not self.path("result").exists():
@@ -161,7 +174,9 @@ class TargetResults:
             _write(self.path("result"), latest)
         else:
             shared_files.remove(self.path("result"))
-        needed = {self.keys_path(file.file) for file in latest.files if file.damaged}
+        damaged = {file.file for file in latest.files if file.damaged}
+        stored.resent_files &= damaged
+        needed = {self.keys_path(file) for file in damaged}
         for path in self._folder.glob(f"{self._stem}.*.keys"):
             if path not in needed:
                 shared_files.remove(path)
@@ -171,6 +186,7 @@ class TargetResults:
         stored.status = replace(
             stored.status,
             damage=damage_text(latest.files),
+            is_damage_outdated=bool(stored.resent_files),
             doubt=doubt,
             is_doubt_by_choice=latest.lacks_only_files_not_kept,
             is_lost=False,

@@ -161,6 +161,22 @@ def test_a_reload_settles_the_list_and_a_verify_what_was_discarded(plant, admin)
     assert steps.states(plant) == ["Verified", "Reloaded"]
 
 
+def test_after_a_resend_the_differences_of_the_last_verify_ask_for_another(plant, admin):
+    fail_database(plant, insert(3, NAME="bad"), **{"@setAsideLimit": "1"})
+    plant.run()
+    steps.run_sql(plant, "DROP TRIGGER refuse")
+    admin("verify", plant.folder, "Db", status=1)
+    steps.resend(plant, "Db")
+    plant.run()
+    status = admin("status", plant.folder, status=1)
+    assert "1 missing in EMP, but events have been resent since" in status.stderr
+
+    steps.run_sql(plant, "DELETE FROM EMP WHERE ISN = 1")
+    admin("verify", plant.folder, "Db", status=1)
+    status = admin("status", plant.folder, status=1)
+    assert "It differs from the kept records: 1 missing in EMP" in status.stderr
+
+
 @pytest.mark.parametrize(
     ("error", "method", "is_blamed"),
     [
