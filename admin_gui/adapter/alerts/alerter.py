@@ -14,7 +14,7 @@ import msgspec
 from admin_gui.adapter.alerts import mutes
 from admin_gui.adapter.alerts.deciding import Alert, Trouble, decide
 from admin_gui.adapter.alerts.facts import FactFinder
-from admin_gui.adapter.alerts.outbox import Outbox, WaitingAlert
+from admin_gui.adapter.alerts.outbox import AlertOutbox, WaitingAlert
 from admin_gui.adapter.alerts.receivers import Notification, Tone, notification, receivers_of
 from admin_gui.adapter.alerts.troubles import AdapterFailure, Facts, TroubleKind
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
@@ -63,7 +63,7 @@ class Alerter:
         self._storing = threading.Lock()
         self._finder = FactFinder()
         self._has_receivers = False
-        self._outbox = Outbox(self, memory.waiting)
+        self._outbox = AlertOutbox(self, memory.waiting)
 
     def follow(self, environment: Environment) -> None:
         """Takes newly saved settings."""

@@ -43,7 +43,7 @@ class OutboxOwner(Protocol):
         """Is told of each receiver that is not well."""
 
 
-class Outbox:
+class AlertOutbox:
     """Sends alerts in their order, and tries again after ever longer pauses."""
 
     def __init__(self, owner: OutboxOwner, waiting: list[WaitingAlert]) -> None:

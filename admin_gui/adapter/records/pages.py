@@ -33,7 +33,7 @@ class Row(msgspec.Struct, gc=False):
     line: bytes
 
 
-class Page(NamedTuple):
+class VersionPage(NamedTuple):
     """The versions of some keys, in `key_order`."""
 
     rows: list[Row]
@@ -41,7 +41,7 @@ class Page(NamedTuple):
     last_key: Key | None
 
 
-def read_page(store: RecordStore, file: FileState, position: int, after: Key | None) -> Page:
+def read_page(store: RecordStore, file: FileState, position: int, after: Key | None) -> VersionPage:
     """Returns the next records after a key. The caller has begun a transaction."""
     start = _BEFORE_ALL if after is None else after
     query = f"SELECT {_COLUMNS} FROM records WHERE file = ? AND key > ? ORDER BY key"
@@ -56,12 +56,12 @@ def read_page(store: RecordStore, file: FileState, position: int, after: Key | N
     rows = [row for row in latest.rows if row.position < position] + replaced.rows
     rows.sort(key=lambda row: key_order(row.key))
     if replaced.last_key is None:
-        return Page(rows, latest.last_key)
+        return VersionPage(rows, latest.last_key)
     last = key_order(replaced.last_key)
-    return Page([row for row in rows if key_order(row.key) <= last], replaced.last_key)
+    return VersionPage([row for row in rows if key_order(row.key) <= last], replaced.last_key)
 
 
-def _limited(store: RecordStore, query: str, *arguments: object) -> Page:
+def _limited(store: RecordStore, query: str, *arguments: object) -> VersionPage:
     rows = []
     size = 0
     with contextlib.closing(store.sql.execute(query, arguments)) as cursor:
@@ -69,8 +69,8 @@ def _limited(store: RecordStore, query: str, *arguments: object) -> Page:
             rows.append(row)
             size += len(row.line)
             if size >= _PAGE_BYTES or len(rows) >= PAGE_ROWS:
-                return Page(rows, row.key)
-    return Page(rows, None)
+                return VersionPage(rows, row.key)
+    return VersionPage(rows, None)
 
 
 def read_row(store: RecordStore, file: FileState, position: int, key: Key) -> Row | None:

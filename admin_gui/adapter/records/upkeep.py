@@ -36,7 +36,7 @@ class _Interrupted(Exception):
     """The adapter has other work for the processors, or is stopping."""
 
 
-class Activity(NamedTuple):
+class Workload(NamedTuple):
     """What the adapter and the machine have done up to one time."""
 
     seconds: float
@@ -46,7 +46,7 @@ class Activity(NamedTuple):
     #: The processors' time that was unused, or that folding has used.
     spare_seconds: float
 
-    def allows_folding(self, earlier: Activity) -> bool:
+    def allows_folding(self, earlier: Workload) -> bool:
         """Tells whether there was room for folding since an earlier time."""
         seconds = self.seconds - earlier.seconds
         if self.written - earlier.written > _BUSY_EVENTS * seconds:
@@ -57,13 +57,13 @@ class Activity(NamedTuple):
         return self.spare_seconds - earlier.spare_seconds >= needed * seconds
 
 
-def _activity(folder: Path) -> Activity:
+def _workload(folder: Path) -> Workload:
     with Journal(folder) as journal:
         targets = [target for target in journal.members(Kind.TARGET) if target.is_present]
         head = journal.head
         has_backlog = any(head - journal.position(target) > _BUSY_EVENTS for target in targets)
         spare_seconds = psutil.cpu_times().idle + time.thread_time()
-        return Activity(time.monotonic(), head, has_backlog, spare_seconds)
+        return Workload(time.monotonic(), head, has_backlog, spare_seconds)
 
 
 class RecordsUpkeep:
@@ -74,7 +74,7 @@ class RecordsUpkeep:
         self._warn = warn
         self._is_closing = threading.Event()
         self._last_warning = ""
-        self._activity: Activity | None = None
+        self._last_workload: Workload | None = None
         self._thread = threading.Thread(target=self._run, name="records", daemon=True)
         self._thread.start()
 
@@ -92,7 +92,7 @@ class RecordsUpkeep:
                 folded_stamps = stamps
 
     def _begin(self) -> None:
-        self._activity = _activity(self._folder)
+        self._last_workload = _workload(self._folder)
         if records_path(self._folder).exists():
             folding.fold(self._folder, 0)  # the settings may have changed
 
@@ -123,9 +123,9 @@ class RecordsUpkeep:
     def _give_way(self) -> None:
         if self._is_closing.is_set():
             raise _Interrupted
-        earlier = self._activity
+        earlier = self._last_workload
         if earlier and time.monotonic() - earlier.seconds < _LOOK_SECONDS:
             return
-        self._activity = _activity(self._folder)
-        if earlier is None or not self._activity.allows_folding(earlier):
+        self._last_workload = _workload(self._folder)
+        if earlier is None or not self._last_workload.allows_folding(earlier):
             raise _Interrupted

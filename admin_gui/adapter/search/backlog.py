@@ -45,7 +45,7 @@ class MustFold(Exception):
     """Only folding can tell the records, as after a `refresh` or a swap of keys."""
 
 
-class Matches(NamedTuple):
+class MatchingKeys(NamedTuple):
     """The keys that an event has given the values, each with its fields as one would type them."""
 
     keys: dict[Key, tuple[FieldValue, ...]]
@@ -85,7 +85,7 @@ class Backlog:
         has_gaps = self.position < journal.oldest or journal.value("SELECT 1 FROM breaks LIMIT 1")
         return size >= LARGE_BYTES and not has_gaps and self._names.is_one_table(self._file)
 
-    def matches(self, values: Sequence[WantedValue]) -> Matches:
+    def matches(self, values: Sequence[WantedValue]) -> MatchingKeys:
         """Returns the keys that have had some values. Raises `MustFold`."""
         keys: dict[Key, tuple[FieldValue, ...]] = {}
         end = self._journal.head
@@ -116,9 +116,9 @@ class Backlog:
             keys[key] = key_of(replace(line, data=record), schema)
             if is_key:
                 end_of_key = candidate.number + 1
-                return Matches(keys, end_of_key, events_within=[Stretch(0, end_of_key)])
+                return MatchingKeys(keys, end_of_key, events_within=[Stretch(0, end_of_key)])
         checked_until = end if is_by_other_field else None
-        return Matches(keys, None, checked_until, self._stretches_around(numbers, end))
+        return MatchingKeys(keys, None, checked_until, self._stretches_around(numbers, end))
 
     def _is_no_key(self, values: Sequence[WantedValue]) -> bool:
         keys = [create.key for _, create in self._creates()]
@@ -133,7 +133,7 @@ class Backlog:
         return [Stretch(0, self.position), *events, Stretch(end, BEYOND_END)]
 
     def latest_records(
-        self, matches: Matches, values: Sequence[WantedValue]
+        self, matches: MatchingKeys, values: Sequence[WantedValue]
     ) -> dict[Key, FoundRecord | None]:
         """Returns, for each key that has events, its record if that has the values.
 
@@ -203,7 +203,7 @@ class Backlog:
             raise MustFold  # some were trimmed meanwhile
 
     def _events_of(
-        self, matches: Matches, values: Sequence[WantedValue]
+        self, matches: MatchingKeys, values: Sequence[WantedValue]
     ) -> Iterator[tuple[Key, Candidate]]:
         """Yields the events of some keys, newest first."""
         key_sieve = _sieve_for(matches.keys)

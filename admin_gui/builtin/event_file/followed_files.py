@@ -13,11 +13,11 @@ from admin_gui.builtin.event_file.disk.names import (
 )
 from admin_gui.builtin.event_file.disk.selection import FileSelection
 from admin_gui.builtin.event_file.disk.watch import FileWatch
-from admin_gui.builtin.event_file.matching.findings import Circumstances, Findings, LookReason
+from admin_gui.builtin.event_file.matching.findings import Circumstances, FileFindings, LookReason
 from admin_gui.builtin.event_file.matching.large_files import LargeFileChecks
 from admin_gui.builtin.event_file.matching.match_files import match_files
 from admin_gui.builtin.event_file.matching.rotation_folders import find_rotation_folder
-from admin_gui.builtin.event_file.position.mark import LARGE_BYTES, FileRole, Mark, Presence
+from admin_gui.builtin.event_file.position.mark import LARGE_BYTES, FilePresence, FileRole, Mark
 from admin_gui.builtin.event_file.position.mark_index import MarkIndex
 from admin_gui.builtin.event_file.position.offset import ForgottenFiles, SourceOffset
 from admin_gui.builtin.event_file.reading_queue import ReadingQueue
@@ -64,7 +64,7 @@ class FollowedFiles:
         self._is_first_look = True
         #: Names whose marks may no longer be true, and those of them that are known to differ
         #: beyond their edges.
-        self._changed = {mark.name for mark in marks if mark.presence is Presence.PRESENT}
+        self._changed = {mark.name for mark in marks if mark.presence is FilePresence.PRESENT}
         self._differing: set[str] = set()
         self._undecided: set[str] = set()
         #: While there are doubts: the files that they are about, and when they will count.
@@ -134,7 +134,7 @@ class FollowedFiles:
         self._accept(findings)
         return True
 
-    def _examine(self) -> Findings:
+    def _examine(self) -> FileFindings:
         names = self._changed | self._undecided
         stayed = self._marks_that_stay(names)
         names -= stayed.keys()
@@ -161,7 +161,7 @@ class FollowedFiles:
             findings.marks.setdefault(mark.number, mark)
         return findings
 
-    def _learn_rotation_folder(self, findings: Findings) -> bool:
+    def _learn_rotation_folder(self, findings: FileFindings) -> bool:
         """Looks for files that have lost their names, and tells whether one is in a new folder."""
         for number, now in findings.marks.items():
             mark = self._marks.get(number)
@@ -180,7 +180,7 @@ class FollowedFiles:
     def _may_be_rotated_away(self, mark: Mark, now: Mark | None) -> bool:
         if mark.role is not FileRole.READ or mark.name in self._left_behind:
             return False
-        if now and now.presence is Presence.PRESENT:
+        if now and now.presence is FilePresence.PRESENT:
             # The mark of a file with no events yet passes on to whichever file has its name.
             return not mark.has_read_events and now.stamp.inode != mark.stamp.inode
         # The search lists folders, which is too dear for each old file that is cleared away.
@@ -271,7 +271,7 @@ class FollowedFiles:
             question += f" The choice also holds for {len(names) - 2:,} more files."
         return question
 
-    def _accept(self, findings: Findings) -> None:
+    def _accept(self, findings: FileFindings) -> None:
         for name, text in findings.warnings:
             self._warn(f"{self._shown(name)} {text}")
         for number, mark in findings.marks.items():
@@ -281,7 +281,9 @@ class FollowedFiles:
             else:
                 self._marks.drop(number)
         kept = [
-            mark for mark in findings.marks.values() if mark and mark.presence is Presence.PRESENT
+            mark
+            for mark in findings.marks.values()
+            if mark and mark.presence is FilePresence.PRESENT
         ]
         self._enqueue(kept)
         self._large_files.add(kept)

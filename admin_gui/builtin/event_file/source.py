@@ -23,7 +23,7 @@ from admin_gui.builtin.event_file.disk.samples import has_commit
 from admin_gui.builtin.event_file.disk.selection import FileSelection
 from admin_gui.builtin.event_file.followed_files import FollowedFiles
 from admin_gui.builtin.event_file.matching.findings import LookReason
-from admin_gui.builtin.event_file.position.mark import Mark, Presence
+from admin_gui.builtin.event_file.position.mark import FilePresence, Mark
 from admin_gui.builtin.event_file.position.mark_index import MarkIndex
 from admin_gui.builtin.event_file.position.offset import (
     SourceOffset,
@@ -186,7 +186,7 @@ class EventFile(AbstractReader):
             name = mark.name
             is_included = selection.includes(name) and os.path.exists(selection.path(name))
             is_still_there = os.path.exists(os.path.join(earlier_root, name))
-            if mark.presence is Presence.PRESENT and is_still_there and not is_included:
+            if mark.presence is FilePresence.PRESENT and is_still_there and not is_included:
                 left_behind.add(name)
         return left_behind
 

@@ -6,7 +6,7 @@ from datetime import date, time
 
 from admin_gui.builtin.replicator.errors import BadData, LayoutNeeded
 from admin_gui.builtin.replicator.images.cutting import ImageCutter, cell_value
-from admin_gui.builtin.replicator.images.layout import Cell, ImageLayout, Role
+from admin_gui.builtin.replicator.images.layout import ImageCell, ImageLayout, Role
 from admin_gui.builtin.replicator.images.values import DataCoding
 from admin_gui.builtin.replicator.messages.elements import Element
 from admin_gui.builtin.replicator.messages.field_table import entries_of
@@ -100,7 +100,7 @@ def _within_limit(fields: list[InspectedField]) -> list[InspectedField]:
     return [*fields[:MAX_FIELDS], note, *damaged[:1]]
 
 
-def _format_of(cell: Cell, content: bytes) -> str:
+def _format_of(cell: ImageCell, content: bytes) -> str:
     """Returns words such as `P5, scale 2`, whose length is in bytes."""
     if cell.role is Role.FILLER:
         return ""

@@ -22,7 +22,7 @@ def digest_of(frame: Any) -> str:
     return hashlib.blake2b(headers.encode() + b"\0" + frame.body, digest_size=8).hexdigest()
 
 
-class Repeats(NamedTuple):
+class PossibleRepeats(NamedTuple):
     """How many of a connection's first frames the journal may hold."""
 
     frames: int = 0
@@ -30,7 +30,9 @@ class Repeats(NamedTuple):
     is_certain: bool = True
 
 
-def find_repeats(stored: Sequence[str], frames: Sequence[Any], *, may_wait: bool) -> Repeats | None:
+def find_repeats(
+    stored: Sequence[str], frames: Sequence[Any], *, may_wait: bool
+) -> PossibleRepeats | None:
     """Returns the longest repeat of the journal's end, or with `may_wait` None until more come.
 
     `stored` has the digests of the journal's latest messages.
@@ -42,17 +44,17 @@ def find_repeats(stored: Sequence[str], frames: Sequence[Any], *, may_wait: bool
             break
         digests.append(digest_of(frame))
     if not digests:
-        return Repeats()
+        return PossibleRepeats()
     starts = [index for index, digest in enumerate(stored) if digest == digests[0]]
     for start in starts:
         run = list(stored[start:])
         if run[: len(digests)] != digests[: len(run)]:
             continue
         if len(run) <= len(digests):
-            return Repeats(len(run), is_certain=_is_only_place(stored, starts, start))
+            return PossibleRepeats(len(run), is_certain=_is_only_place(stored, starts, start))
         if may_wait:
             return None
-    return Repeats()
+    return PossibleRepeats()
 
 
 def _is_only_place(stored: Sequence[str], starts: Sequence[int], chosen: int) -> bool:

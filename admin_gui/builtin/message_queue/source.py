@@ -13,7 +13,7 @@ from admin_gui.builtin.connections.steps import attempt
 from admin_gui.builtin.message_queue.brokers import Broker
 from admin_gui.builtin.message_queue.message_ids import EarlierIds, MessageIds
 from admin_gui.builtin.message_queue.parameters import queue_parameters
-from admin_gui.builtin.message_queue.redelivery import Repeats, digest_of, find_repeats
+from admin_gui.builtin.message_queue.redelivery import PossibleRepeats, digest_of, find_repeats
 from admin_gui.builtin.message_queue.rules import LOGIN_KEYS, login_faults
 from admin_gui.builtin.message_queue.session import QueueSession
 from admin_gui.builtin.replicator.feed import layout_faults, open_feed
@@ -204,7 +204,7 @@ class MessageQueueSource(AbstractReader):
         self._undecided = None
         return frames, self._count_to_drop(repeats)
 
-    def _count_to_drop(self, repeats: Repeats) -> int:
+    def _count_to_drop(self, repeats: PossibleRepeats) -> int:
         if repeats.is_certain or self._resume is Resume.NOW:
             return repeats.frames
         if self._resume is Resume.OLDEST:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from admin_gui.builtin.replicator.errors import BadData, LayoutNeeded
-from admin_gui.builtin.replicator.statuses import Severity
+from admin_gui.builtin.replicator.statuses import NoticeLevel
 from admin_gui.sdk.event_format import Line
 from admin_gui.sdk.intake import RefusedMessage
 
@@ -21,7 +21,7 @@ _MOST_BYTES_KEPT = 2**20
 class Notice(NamedTuple):
     """Something for the log or for Problems."""
 
-    severity: Severity
+    level: NoticeLevel
     text: str
 
 

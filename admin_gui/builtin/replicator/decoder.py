@@ -19,7 +19,7 @@ from admin_gui.builtin.replicator.state import DecoderState, OpenRecord, OpenTra
 from admin_gui.builtin.replicator.statuses import (
     APPLICATION_MESSAGE,
     SESSION_CODES,
-    Severity,
+    NoticeLevel,
     StatusMessage,
 )
 from admin_gui.sdk.event_format import Line
@@ -93,7 +93,7 @@ class MessageDecoder:
         self.decoded.refuse(error, data, transaction.tx if transaction else None)
 
     def _warn(self, text: str) -> None:
-        self.decoded.notices.append(Notice(Severity.WARNING, text))
+        self.decoded.notices.append(Notice(NoticeLevel.WARNING, text))
 
     # Messages
 
@@ -132,14 +132,14 @@ class MessageDecoder:
         text = status.sentence(", ".join(names))
         if reaction.clears_file and not any(names):
             raise LayoutNeeded(f"{text} {_NAME_NEEDED}")
-        if reaction.command and not (reaction.severity is Severity.STOP and self._is_second_try):
+        if reaction.command and not (reaction.level is NoticeLevel.STOP and self._is_second_try):
             for name in names:
                 self.decoded.add(_command(element, status, name or None))
-        if reaction.severity is Severity.STOP:
+        if reaction.level is NoticeLevel.STOP:
             error = BadData(f"{text} {_AFTER_LOSS}")
             self.decoded.refuse(error, element.content, None, {"file": names[0] or None})
-        elif reaction.severity is not Severity.NONE:
-            self.decoded.notices.append(Notice(reaction.severity, text))
+        elif reaction.level is not NoticeLevel.NONE:
+            self.decoded.notices.append(Notice(reaction.level, text))
 
     # Transactions
 

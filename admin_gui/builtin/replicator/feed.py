@@ -13,7 +13,7 @@ from admin_gui.builtin.replicator.decoder import MessageDecoder
 from admin_gui.builtin.replicator.file_layouts import FileLayouts, checked_code_page, layout_rows
 from admin_gui.builtin.replicator.parameters import reads_replicator
 from admin_gui.builtin.replicator.state import DecoderState, StopPlace
-from admin_gui.builtin.replicator.statuses import Severity
+from admin_gui.builtin.replicator.statuses import NoticeLevel
 from admin_gui.sdk import AbstractReader, Messages, ReadContext
 from admin_gui.sdk.intake import RefusedMessage
 
@@ -103,8 +103,8 @@ class ReplicatorFeed:
     def _store(self, context: ReadContext) -> None:
         decoded = self._decoder.decoded
         self._decoder.decoded = Decoded()
-        for severity, text in decoded.notices:
-            if severity is Severity.WARNING:
+        for level, text in decoded.notices:
+            if level is NoticeLevel.WARNING:
                 self._reader.warn(text)
             else:
                 self._reader.log.info("%s", text)

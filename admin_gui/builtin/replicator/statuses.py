@@ -10,7 +10,7 @@ from admin_gui.builtin.replicator.messages.elements import Element
 from admin_gui.sdk.events import CLEARING_COMMANDS, LOSS_COMMAND
 
 
-class Severity(Enum):
+class NoticeLevel(Enum):
     """How the operator learns of something."""
 
     NONE = auto()
@@ -23,7 +23,7 @@ class Reaction(NamedTuple):
     """What a status means, and what the source does."""
 
     meaning: str
-    severity: Severity = Severity.LOG
+    level: NoticeLevel = NoticeLevel.LOG
     #: The command that targets get, if any.
     command: str | None = None
 
@@ -42,11 +42,11 @@ _MAY_DIFFER = "so targets may differ from the file until a new initial state"
 _REACTIONS = {
     "INIT": Reaction("an initial state has begun", command=_INITIAL_STATE),
     "CMPL": Reaction("an initial state has ended", command=_INITIAL_STATE),
-    "ERRO": Reaction("an initial state or a request failed", Severity.WARNING, _INITIAL_STATE),
-    "LOST": Reaction("data may have been lost", Severity.STOP, LOSS_COMMAND),
-    "DCMP": Reaction("a record could not be decompressed", Severity.STOP, LOSS_COMMAND),
-    "DEAC": Reaction("replication was switched off, so there may be a gap", Severity.WARNING),
-    "REAC": Reaction("replication is on again, after what may be a gap", Severity.WARNING),
+    "ERRO": Reaction("an initial state or a request failed", NoticeLevel.WARNING, _INITIAL_STATE),
+    "LOST": Reaction("data may have been lost", NoticeLevel.STOP, LOSS_COMMAND),
+    "DCMP": Reaction("a record could not be decompressed", NoticeLevel.STOP, LOSS_COMMAND),
+    "DEAC": Reaction("replication was switched off, so there may be a gap", NoticeLevel.WARNING),
+    "REAC": Reaction("replication is on again, after what may be a gap", NoticeLevel.WARNING),
     "STRT": Reaction("it has started"),
     "REST": Reaction("it has started again after a crash"),
     "TERM": Reaction("it has ended"),
@@ -54,13 +54,13 @@ _REACTIONS = {
     "LODE": Reaction("a load has ended", command=_UTILITY),
     "UPDS": Reaction("a mass update has begun", command=_UTILITY),
     "UPDE": Reaction("a mass update has ended", command=_UTILITY),
-    "SAVS": Reaction(f"a restore has begun, {_MAY_DIFFER}", Severity.WARNING, _UTILITY),
-    "SAVE": Reaction(f"a restore has ended, {_MAY_DIFFER}", Severity.WARNING, _UTILITY),
-    "RESS": Reaction("a regenerate or a backout has begun", Severity.WARNING, _UTILITY),
-    "RESE": Reaction("a regenerate or a backout has ended", Severity.WARNING, _UTILITY),
+    "SAVS": Reaction(f"a restore has begun, {_MAY_DIFFER}", NoticeLevel.WARNING, _UTILITY),
+    "SAVE": Reaction(f"a restore has ended, {_MAY_DIFFER}", NoticeLevel.WARNING, _UTILITY),
+    "RESS": Reaction("a regenerate or a backout has begun", NoticeLevel.WARNING, _UTILITY),
+    "RESE": Reaction("a regenerate or a backout has ended", NoticeLevel.WARNING, _UTILITY),
     "RPLS": Reaction("a replay has begun", command=_UTILITY),
     "RPLE": Reaction("a replay has ended", command=_UTILITY),
-    APPLICATION_MESSAGE: Reaction("an application has sent a message", Severity.NONE, "message"),
+    APPLICATION_MESSAGE: Reaction("an application has sent a message", NoticeLevel.NONE, "message"),
     **dict.fromkeys(
         ("REFR", "REFG"), Reaction("its definitions were reloaded, so a layout may have changed")
     ),
@@ -78,10 +78,10 @@ _REACTIONS = {
         ("SLON", "SLOF", "SLDO", "SLDF", "SLDS", "SLDR", "SLDD", "SLTI", "SLTN"),
         Reaction("the state of its spill log has changed"),
     ),
-    **dict.fromkeys(("HRBT", "RSTA", "ASEC"), Reaction("a routine report", Severity.NONE)),
+    **dict.fromkeys(("HRBT", "RSTA", "ASEC"), Reaction("a routine report", NoticeLevel.NONE)),
 }
 _NEW_FIELDS = Reaction(
-    "a utility has changed the file's fields, so check its layout", Severity.WARNING, _UTILITY
+    "a utility has changed the file's fields, so check its layout", NoticeLevel.WARNING, _UTILITY
 )
 #: By the function byte of the status AUTI.
 _UTILITY_REACTIONS = {
@@ -141,7 +141,9 @@ def _utility_reaction(element: Element) -> Reaction:
         raise BadData(
             f"The status AUTI does not say what the utility did. Its data: {shown_bytes(data)}."
         )
-    unknown = Reaction(f"a utility's function {data[6]:02X} is unknown", Severity.WARNING, _UTILITY)
+    unknown = Reaction(
+        f"a utility's function {data[6]:02X} is unknown", NoticeLevel.WARNING, _UTILITY
+    )
     reaction = _UTILITY_REACTIONS.get(data[6], unknown)
     if reaction.clears_file and not element.number(94, 2):
         raise BadData(f"The status AUTI says that {reaction.meaning}, but names no file.")

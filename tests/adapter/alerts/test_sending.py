@@ -14,7 +14,7 @@ import pytest
 from admin_gui.actions.environments import lifecycle, problems
 from admin_gui.adapter.alerts.alerter import memory_path
 from admin_gui.adapter.alerts.facts import FactFinder
-from admin_gui.adapter.alerts.outbox import Outbox
+from admin_gui.adapter.alerts.outbox import AlertOutbox
 from admin_gui.adapter.alerts.receivers import Notification, Receiver, Tone, receivers_of
 from admin_gui.adapter.journal import shared_counters
 from admin_gui.adapter.journal.store import Journal
@@ -229,7 +229,7 @@ def test_an_alert_waits_for_a_slow_answer_instead_of_being_sent_again(webhook, m
     monkeypatch.setattr("socket.create_connection", connect)
     monkeypatch.setattr("urllib3.util.connection.create_connection", connect)
     url = f"{scheme}://{webhook.address}/?from=a@example.com&to=b@example.com"
-    outbox = Outbox(Mock(notification=lambda _: Notification("a", "b", Tone.TROUBLE)), [])
+    outbox = AlertOutbox(Mock(notification=lambda _: Notification("a", "b", Tone.TROUBLE)), [])
     outbox.follow([Receiver("Receiver 1", url)])
     outbox.add([Mock()])
     outbox.wait(90)

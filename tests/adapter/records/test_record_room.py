@@ -11,7 +11,7 @@ from admin_gui.adapter.records import health, room
 from admin_gui.adapter.records.holds import Hold
 from admin_gui.adapter.records.snapshot import Snapshot, earliest_position
 from admin_gui.adapter.records.store import RecordsGone
-from admin_gui.adapter.records.upkeep import Activity
+from admin_gui.adapter.records.upkeep import Workload
 from admin_gui.model.records import BreakReason, Completeness
 from tests.builtin.database.store import change, command, insert
 
@@ -123,5 +123,5 @@ def test_a_hold_lapses_with_its_process(rig):
     ids=["quiet", "busy source", "busy target", "busy target and free processors"],
 )
 def test_folding_ahead_gives_way_to_delivery(written, has_backlog, spare_seconds, is_allowed):
-    a_second_later = Activity(1, written, has_backlog, spare_seconds)
-    assert a_second_later.allows_folding(Activity(0, 0, False, 0)) == is_allowed
+    a_second_later = Workload(1, written, has_backlog, spare_seconds)
+    assert a_second_later.allows_folding(Workload(0, 0, False, 0)) == is_allowed

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from admin_gui.builtin.database.changes.change_builder import DIGEST_LENGTH
 from admin_gui.builtin.database.changes.change_types import CarryId
+from admin_gui.builtin.database.dialects.row_statements import PLACEHOLDER
 from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable, TableRows
 from admin_gui.builtin.database.key_changes import record_text
 from admin_gui.builtin.database.rows.stored_records import StoredRecord
@@ -84,7 +85,7 @@ class CarryLog:
         table = self.make_table()
         key = self._columns(table, _KEY)
         same_place = self._dialect.matching(key[:-1])
-        other_content = self._dialect.listed(key[-1:], "{} <> \0")
+        other_content = self._dialect.listed(key[-1:], f"{{}} <> {PLACEHOLDER}")
         rows = f"{table.sql} WHERE {same_place} AND {other_content}"
         return bool(self._query(self._dialect.first_row_query.format(rows), key, claim, carry_id))
 

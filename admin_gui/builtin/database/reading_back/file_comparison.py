@@ -58,7 +58,7 @@ class _ExpectedRows(NamedTuple):
     unknown_fields: list[Sequence[str]]
 
 
-class FileComparison:
+class FileComparer:
     """Compares one file once. The catalog of `ownership` must be one that runs no DDL."""
 
     def __init__(

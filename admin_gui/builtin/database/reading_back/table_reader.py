@@ -8,7 +8,7 @@ from admin_gui.builtin.database.changes.change_builder import file_id_of
 from admin_gui.builtin.database.changes.change_types import FileId, SourceFile
 from admin_gui.builtin.database.changes.event_lines import Record
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection
-from admin_gui.builtin.database.reading_back.file_comparison import Difference, FileComparison
+from admin_gui.builtin.database.reading_back.file_comparison import Difference, FileComparer
 from admin_gui.builtin.database.reading_back.flat_records import ROW_COUNT
 from admin_gui.builtin.database.settings import DatabaseSettings
 from admin_gui.builtin.database.tables.bookkeeping import Bookkeeping
@@ -26,7 +26,7 @@ class TableReader:
         self._database = database
         self._settings = settings
         self._target = target
-        self._latest: dict[FileId, FileComparison] = {}
+        self._latest: dict[FileId, FileComparer] = {}
 
     def compare(self, description: Event, records: Iterable[Event]) -> Iterator[Difference]:
         """Yields each record that differs. In a shared table no row counts as extra."""
@@ -55,7 +55,7 @@ class TableReader:
             ownership = self._ownership()
             return ownership.is_shared(ownership.claim(file_id_of(description)))
 
-    def _comparison(self, description: Event) -> FileComparison:
+    def _comparison(self, description: Event) -> FileComparer:
         if not self._settings.is_replica:
             raise AdminError("In insert mode the tables are a history, which cannot be compared.")
         file = SourceFile(
@@ -63,7 +63,7 @@ class TableReader:
         )
         with self._database.reading():
             ownership = self._ownership()
-        self._latest[file.id] = FileComparison(ownership, self._settings, self._target, file)
+        self._latest[file.id] = FileComparer(ownership, self._settings, self._target, file)
         return self._latest[file.id]
 
     def _ownership(self) -> TableOwnership:

@@ -16,8 +16,8 @@ from typing import IO, Any, NamedTuple
 
 from admin_gui.builtin.event_file.disk.names import rotation_of
 from admin_gui.builtin.event_file.disk.samples import (
+    ContentSample,
     Opening,
-    Sample,
     opening_of,
     parse_object,
     text_digest,
@@ -207,7 +207,7 @@ class FileContent:
             return all(stream.read(len(chunk)) == chunk for chunk in self.chunks())
         return False
 
-    def has_any(self, samples: Iterable[Sample]) -> bool:
+    def has_any(self, samples: Iterable[ContentSample]) -> bool:
         """Tells whether one of its lines has the text of one of the samples."""
         texts = {sample.text for sample in samples}
         return bool(texts) and not texts.isdisjoint(map(text_digest, self.lines()))

@@ -15,7 +15,7 @@ SAMPLES = 3
 _HUGE_LINE = 2**20
 
 
-class Sample(NamedTuple):
+class ContentSample(NamedTuple):
     """One line that holds a record."""
 
     line: int
@@ -34,7 +34,7 @@ class Opening(NamedTuple):
 
     #: The number of the first line that is neither blank nor a `create`, or 0.
     first_event: int = 0
-    samples: tuple[Sample, ...] = ()
+    samples: tuple[ContentSample, ...] = ()
     #: The bytes before that line.
     header_size: int = 0
 
@@ -70,14 +70,14 @@ def is_blank(line: bytes) -> bool:
     return line.removeprefix(codecs.BOM_UTF8).strip() in (b"", b"null")
 
 
-def sample_of(line: bytes, number: int) -> Sample | None:
+def sample_of(line: bytes, number: int) -> ContentSample | None:
     """Returns the sample of a line, or None if it holds no record."""
     if is_blank(line):
         return None
     members = _members(line)
     if members.get("op") in ("create", "commit", "command"):
         return None
-    return Sample(number, text_digest(line), _subject(members))
+    return ContentSample(number, text_digest(line), _subject(members))
 
 
 def _subject(members: dict[str, Any]) -> int:
@@ -107,9 +107,9 @@ def opening_of(lines: Iterable[bytes]) -> Opening:
     return Opening(first_event, tuple(samples), header_size)
 
 
-def last_samples(lines: Sequence[bytes], last_number: int) -> tuple[Sample, ...]:
+def last_samples(lines: Sequence[bytes], last_number: int) -> tuple[ContentSample, ...]:
     """Returns the samples of the last records among the lines, in their order."""
-    samples: list[Sample] = []
+    samples: list[ContentSample] = []
     for distance, line in enumerate(reversed(lines)):
         sample = sample_of(line, last_number - distance)
         if sample:

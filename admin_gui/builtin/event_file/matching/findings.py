@@ -46,7 +46,7 @@ class Circumstances:
 
 
 @dataclass
-class Findings:
+class FileFindings:
     """What holds if there are no doubts, or the operator has answered them."""
 
     #: By number. None for a mark that is no longer needed.

@@ -14,9 +14,9 @@ from admin_gui.builtin.event_file.matching.findings import LookReason
 from admin_gui.builtin.event_file.matching.state import READ_OR_PASS, MatchState, order_of
 from admin_gui.builtin.event_file.position.mark import (
     LARGE_BYTES,
+    FilePresence,
     FileRole,
     Mark,
-    Presence,
     mark_after_lines,
 )
 from admin_gui.sdk import Resume
@@ -34,7 +34,7 @@ class Evidence(IntEnum):
     SAME_TIME = auto()
 
 
-class Candidate(NamedTuple):
+class CandidateFile(NamedTuple):
     """A file that may be the one of a mark."""
 
     evidence: Evidence
@@ -50,19 +50,19 @@ def pair_known_files(state: MatchState) -> None:
     _pair(state, [each for each in candidates if each.mark.role is FileRole.COPY])
 
 
-def _candidates(state: MatchState) -> list[Candidate]:
+def _candidates(state: MatchState) -> list[CandidateFile]:
     candidates = []
     for file in state.files.values():
         for mark in _related_marks(state, file):
             evidence = _evidence(state, mark, file)
             if evidence:
-                candidates.append(Candidate(evidence, mark, file))
+                candidates.append(CandidateFile(evidence, mark, file))
     return sorted(candidates, key=_surest_first)
 
 
-def _surest_first(candidate: Candidate) -> tuple[Evidence, bool, int, ReadingOrder]:
+def _surest_first(candidate: CandidateFile) -> tuple[Evidence, bool, int, ReadingOrder]:
     evidence, mark, file = candidate
-    is_replaced = mark.presence is Presence.REPLACED
+    is_replaced = mark.presence is FilePresence.REPLACED
     return evidence, is_replaced, -mark.offset, order_of(file.name, file.stamp)
 
 
@@ -80,7 +80,7 @@ def _related_marks(state: MatchState, file: FileContent) -> list[Mark]:
 
 def _evidence(state: MatchState, mark: Mark, file: FileContent) -> Evidence | None:
     has_same_time = mark.stamp.modified == file.stamp.modified
-    is_replaced = mark.presence is Presence.REPLACED
+    is_replaced = mark.presence is FilePresence.REPLACED
     if mark.name == file.name:
         if is_replaced and not has_same_time:
             return None
@@ -100,7 +100,7 @@ def _evidence(state: MatchState, mark: Mark, file: FileContent) -> Evidence | No
     return None
 
 
-def _pair(state: MatchState, candidates: list[Candidate]) -> None:
+def _pair(state: MatchState, candidates: list[CandidateFile]) -> None:
     for candidate in candidates:
         if _may_pair(state, candidate) and _is_telling(candidate):
             _pair_if_it_fits(state, candidate)
@@ -109,7 +109,7 @@ def _pair(state: MatchState, candidates: list[Candidate]) -> None:
             _pair_if_edited(state, candidate.mark, candidate.file)
 
 
-def _may_pair(state: MatchState, candidate: Candidate) -> bool:
+def _may_pair(state: MatchState, candidate: CandidateFile) -> bool:
     _, mark, file = candidate
     if file.name not in state.unpaired or not state.is_free(mark):
         return False
@@ -120,7 +120,7 @@ def _may_pair(state: MatchState, candidate: Candidate) -> bool:
     return not (is_copy_of_another and holder.is_of(file))
 
 
-def _is_telling(candidate: Candidate) -> bool:
+def _is_telling(candidate: CandidateFile) -> bool:
     """Tells whether it would mean anything that the file fits. Any fits if no event was read."""
     evidence, mark, file = candidate
     if mark.has_read_events:
@@ -132,7 +132,7 @@ def _is_telling(candidate: Candidate) -> bool:
     return _begin_alike(mark, file)
 
 
-def _pair_if_it_fits(state: MatchState, candidate: Candidate) -> None:
+def _pair_if_it_fits(state: MatchState, candidate: CandidateFile) -> None:
     evidence, mark, file = candidate
     is_untouched = evidence is Evidence.RENAMED and mark.stamp[:3] == file.stamp[:3]
     is_costly = file.is_compressed or mark.offset > LARGE_BYTES
@@ -178,12 +178,12 @@ def _may_be_written_anew(mark: Mark, file: FileContent) -> bool:
     if file.stamp.size != mark.stamp.size or file.stamp.modified == mark.stamp.modified:
         return False
     has_its_inode = bool(mark.birth) and mark.stamp.inode == file.stamp.inode
-    return mark.presence is Presence.GONE or has_its_inode
+    return mark.presence is FilePresence.GONE or has_its_inode
 
 
 def _is_found_too_late(state: MatchState, mark: Mark, file: FileContent) -> bool:
     """Tells whether a rotated file turns up with unread lines after its successor was read."""
-    if mark.presence is not Presence.REPLACED or mark.role is not FileRole.READ:
+    if mark.presence is not FilePresence.REPLACED or mark.role is not FileRole.READ:
         return False
     return mark.number != state.known.latest and file.has_more_after(mark.offset)
 
@@ -209,7 +209,7 @@ def _ask_whether_to_read_on(state: MatchState, mark: Mark, file: FileContent) ->
 
 
 def _pair_if_edited(state: MatchState, mark: Mark, file: FileContent) -> None:
-    if mark.presence is Presence.REPLACED or not mark.has_read_events:
+    if mark.presence is FilePresence.REPLACED or not mark.has_read_events:
         return
     has_same_name = mark.name == file.name
     if mark.role is not FileRole.READ:

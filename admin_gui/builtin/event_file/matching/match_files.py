@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from admin_gui.builtin.event_file.disk.content import FileContent
-from admin_gui.builtin.event_file.matching.findings import Circumstances, Findings
+from admin_gui.builtin.event_file.matching.findings import Circumstances, FileFindings
 from admin_gui.builtin.event_file.matching.known_files import pair_known_files
 from admin_gui.builtin.event_file.matching.missing_files import take_missing_files
 from admin_gui.builtin.event_file.matching.state import MatchState
@@ -16,7 +16,7 @@ from admin_gui.builtin.event_file.position.mark_index import MarkIndex
 
 def match_files(
     marks: MarkIndex, unplaced: Iterable[Mark], files: Iterable[FileContent], known: Circumstances
-) -> Findings:
+) -> FileFindings:
     """Pairs the files that have changed with the marks that may no longer be true.
 
     Each step takes what it can explain, and leaves the rest to the next. `marks` is not changed.

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from admin_gui.builtin.event_file.matching.findings import LookReason
 from admin_gui.builtin.event_file.matching.state import MatchState
-from admin_gui.builtin.event_file.position.mark import FileRole, Mark, Presence
+from admin_gui.builtin.event_file.position.mark import FilePresence, FileRole, Mark
 
 
 def take_missing_files(state: MatchState) -> None:
@@ -22,12 +22,12 @@ def take_missing_files(state: MatchState) -> None:
         elif mark.number in state.replaced:
             count_as_replaced(state, mark)
         else:
-            state.findings.marks[mark.number] = replace(mark, presence=Presence.GONE)
+            state.findings.marks[mark.number] = replace(mark, presence=FilePresence.GONE)
 
 
 def count_as_replaced(state: MatchState, mark: Mark) -> None:
     """Notes that a new file has taken the name of one that is gone."""
-    state.findings.marks[mark.number] = replace(mark, presence=Presence.REPLACED)
+    state.findings.marks[mark.number] = replace(mark, presence=FilePresence.REPLACED)
     if mark.role is FileRole.READ and not state.has_copy(mark):
         state.warn(
             mark.name,

@@ -8,8 +8,13 @@ from collections.abc import Iterable
 from admin_gui.builtin.event_file.disk.content import FileContent
 from admin_gui.builtin.event_file.disk.names import ReadingOrder, reading_order, rotation_of
 from admin_gui.builtin.event_file.disk.stamps import Stamp
-from admin_gui.builtin.event_file.matching.findings import Circumstances, Findings
-from admin_gui.builtin.event_file.position.mark import FileRole, Mark, Presence, mark_after_lines
+from admin_gui.builtin.event_file.matching.findings import Circumstances, FileFindings
+from admin_gui.builtin.event_file.position.mark import (
+    FilePresence,
+    FileRole,
+    Mark,
+    mark_after_lines,
+)
 from admin_gui.builtin.event_file.position.mark_index import MarkIndex
 
 #: Ends a doubt about a whole file.
@@ -28,7 +33,7 @@ class MatchState:
     ) -> None:
         self.marks = marks
         self.known = known
-        self.findings = Findings()
+        self.findings = FileFindings()
         #: By number, the marks of files that were there until now, and have not been paired yet.
         self.unplaced = {mark.number: mark for mark in unplaced}
         #: By name, the files that have changed, and those of them that have no mark yet.
@@ -48,7 +53,7 @@ class MatchState:
 
     def is_free(self, mark: Mark) -> bool:
         """Tells whether a mark may still be given to a file."""
-        if mark.presence is Presence.PRESENT:
+        if mark.presence is FilePresence.PRESENT:
             return mark.number in self.unplaced
         return mark.number not in self.findings.marks
 

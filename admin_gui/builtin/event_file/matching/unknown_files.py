@@ -16,7 +16,12 @@ from admin_gui.builtin.event_file.disk.names import (
 from admin_gui.builtin.event_file.matching.findings import LookReason
 from admin_gui.builtin.event_file.matching.missing_files import count_as_replaced, doubt_loss
 from admin_gui.builtin.event_file.matching.state import READ_OR_PASS, MatchState, order_of
-from admin_gui.builtin.event_file.position.mark import DISTINCTIVE_BYTES, FileRole, Mark, Presence
+from admin_gui.builtin.event_file.position.mark import (
+    DISTINCTIVE_BYTES,
+    FilePresence,
+    FileRole,
+    Mark,
+)
 from admin_gui.sdk import Resume
 
 _SED_TEMPORARY = re.compile(r"sed\w{6}")
@@ -183,7 +188,7 @@ def _may_repeat(state: MatchState, mark: Mark, file: FileContent) -> bool:
         is_distinctive = file.stamp.size - file.opening.header_size > DISTINCTIVE_BYTES
         return is_distinctive and _is_part_of_present_file(state, mark, file)
     # Small files are often alike, so more must speak for it.
-    if not state.is_free(mark) or mark.presence is Presence.REPLACED:
+    if not state.is_free(mark) or mark.presence is FilePresence.REPLACED:
         return False
     was_compressed = file.is_compressed and not rotation_of(mark.name).compression
     may_have_grown = not mark.birth and file.stamp.has_grown_from(mark.stamp)
@@ -259,7 +264,7 @@ def _has_lost_its_records(mark: Mark, file: FileContent) -> bool:
 
 def _take_name_from(state: MatchState, earlier: Mark, new: Mark) -> None:
     state.replaced.add(earlier.number)
-    if earlier.presence is Presence.GONE:
+    if earlier.presence is FilePresence.GONE:
         count_as_replaced(state, earlier)
     if earlier.role is not FileRole.READ or state.has_copy(earlier):
         return

@@ -14,7 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from admin_gui.builtin.event_file.disk.content import Edges, FileContent
-from admin_gui.builtin.event_file.disk.samples import SAMPLES, Opening, Sample, last_samples
+from admin_gui.builtin.event_file.disk.samples import SAMPLES, ContentSample, Opening, last_samples
 from admin_gui.builtin.event_file.disk.stamps import Stamp
 
 #: Up to this much, comparing all that was read of a file costs no more than a read does.
@@ -36,7 +36,7 @@ class FileRole(StrEnum):
     COPY = "copy"
 
 
-class Presence(StrEnum):
+class FilePresence(StrEnum):
     """Whether a file is still there."""
 
     PRESENT = "present"
@@ -52,7 +52,7 @@ class Mark(msgspec.Struct, frozen=True, array_like=True):
     number: int
     name: str
     role: FileRole = FileRole.READ
-    presence: Presence = Presence.PRESENT
+    presence: FilePresence = FilePresence.PRESENT
     #: The file when it was last seen to begin with what was read.
     stamp: Stamp = Stamp()
     birth: int = 0
@@ -64,7 +64,7 @@ class Mark(msgspec.Struct, frozen=True, array_like=True):
     lines: int = 0
     whole: int = 0
     edges: int = 0
-    last: tuple[Sample, ...] = ()
+    last: tuple[ContentSample, ...] = ()
     #: Whether the file was seen to hold more than was read.
     has_more: bool = False
     #: Whether, since the file last changed, only the edges of what was read have been compared with
@@ -80,7 +80,7 @@ class Mark(msgspec.Struct, frozen=True, array_like=True):
     has_grown: bool = False
 
     @property
-    def first(self) -> tuple[Sample, ...]:
+    def first(self) -> tuple[ContentSample, ...]:
         """Returns the samples of the file's first records, read or not."""
         return self.opening.samples if self.opening else ()
 
@@ -98,7 +98,7 @@ class Mark(msgspec.Struct, frozen=True, array_like=True):
         return self.offset - header_size > DISTINCTIVE_BYTES
 
     @property
-    def read_samples(self) -> set[Sample]:
+    def read_samples(self) -> set[ContentSample]:
         """Returns the samples among the lines that were read."""
         return {sample for sample in self.first + self.last if sample.line <= self.lines}
 
@@ -161,7 +161,7 @@ class Mark(msgspec.Struct, frozen=True, array_like=True):
             mark,
             name=file.name,
             first_name=first_name,
-            presence=Presence.PRESENT,
+            presence=FilePresence.PRESENT,
             stamp=file.stamp,
             birth=file.birth,
             opening=opening,

@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
-from admin_gui.builtin.event_file.disk.samples import Sample
-from admin_gui.builtin.event_file.position.mark import FileRole, Mark, Presence
+from admin_gui.builtin.event_file.disk.samples import ContentSample
+from admin_gui.builtin.event_file.position.mark import FilePresence, FileRole, Mark
 
 #: The marks of files that are gone are kept for as many as there have been at once, and so many
 #: more.
@@ -78,7 +78,7 @@ class MarkIndex:
         """Returns the marks of the files that have or had this inode."""
         return self._look_up(_IndexedBy.INODE, inode)
 
-    def beginning_with(self, sample: Sample) -> list[Mark]:
+    def beginning_with(self, sample: ContentSample) -> list[Mark]:
         """Returns the marks of the files that have this line among their first records."""
         return self._look_up(_IndexedBy.TEXT, sample.text)
 
@@ -95,7 +95,7 @@ class MarkIndex:
         self._by_number[mark.number] = mark
         for key in _index_keys(mark):
             self._index[key].add(mark.number)
-        if mark.presence is Presence.PRESENT:
+        if mark.presence is FilePresence.PRESENT:
             self._present[mark.name] = mark
         else:
             self._absent[mark.number] = None
@@ -117,7 +117,7 @@ class MarkIndex:
         self._count(mark, -1)
 
     def _count(self, mark: Mark, sign: int) -> None:
-        if mark.presence is not Presence.PRESENT or mark.role is not FileRole.READ:
+        if mark.presence is not FilePresence.PRESENT or mark.role is not FileRole.READ:
             return
         size = mark.stamp.size
         read = size
@@ -141,6 +141,6 @@ def _index_keys(mark: Mark) -> set[tuple[_IndexedBy, object]]:
     keys.add((_IndexedBy.INODE, mark.stamp.inode))
     if mark.first_name:
         keys.add((_IndexedBy.FIRST_NAME, mark.first_name))
-    if mark.presence is not Presence.REPLACED:
+    if mark.presence is not FilePresence.REPLACED:
         keys.add((_IndexedBy.NAME, mark.name))
     return keys

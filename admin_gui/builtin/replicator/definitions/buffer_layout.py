@@ -17,9 +17,8 @@ from admin_gui.builtin.replicator.errors import BadDefinition
 from admin_gui.builtin.replicator.images.layout import (
     NO_WHOLE_NUMBERS,
     TEXT_FORMATS,
-    Address,
-    Cell,
     Format,
+    ImageCell,
     ImageField,
     ImageLayout,
     Meaning,
@@ -28,6 +27,7 @@ from admin_gui.builtin.replicator.images.layout import (
     Role,
     Sizing,
     Step,
+    ValueAddress,
     check_length,
     filler,
     is_small_whole_number,
@@ -101,12 +101,14 @@ class _BufferSteps:
                 raise BadDefinition(f"It includes {member.name}, which needs an item of its own.")
         return self._occurrences(item, stored, [self._cell(item, member) for member in members])
 
-    def _occurrences(self, item: BufferItem, stored: FdtField, cells: list[Cell]) -> Iterable[Step]:
+    def _occurrences(
+        self, item: BufferItem, stored: FdtField, cells: list[ImageCell]
+    ) -> Iterable[Step]:
         if item.inner or (item.outer and stored.periodic_group is None):
             raise BadDefinition(f"{stored.name} has no such occurrences.")
         return _in_group(item, stored, lambda number: [_at(cell, number, 0) for cell in cells])
 
-    def _multiple(self, item: BufferItem, stored: FdtField, cell: Cell) -> Iterable[Step]:
+    def _multiple(self, item: BufferItem, stored: FdtField, cell: ImageCell) -> Iterable[Step]:
         if stored.periodic_group:
             wanted = item.inner
         elif item.inner:
@@ -123,22 +125,22 @@ class _BufferSteps:
             self._mentions[stored.name] = wanted.last or 0
 
         def values_in(occurrence: int) -> Iterable[Step]:
-            counted = Address(stored.name, occurrence)
+            counted = ValueAddress(stored.name, occurrence)
             return _repeated(counted, wanted, lambda index: [_at(cell, occurrence, index)])
 
         return _in_group(item, stored, values_in)
 
-    def _cell(self, item: BufferItem, stored: FdtField) -> Cell:
-        address = Address(stored.name)
+    def _cell(self, item: BufferItem, stored: FdtField) -> ImageCell:
+        address = ValueAddress(stored.name)
         if item.role is not Role.VALUE:
             field = self._number_field(item, stored)
-            return Cell(item.role, address, field, field.length)
+            return ImageCell(item.role, address, field, field.length)
         field = self._value_field(item, stored)
         if item.has_length_item:
-            return Cell(item.role, address, field, 0, Sizing.LENGTH_CELL)
+            return ImageCell(item.role, address, field, 0, Sizing.LENGTH_CELL)
         if field.length:
-            return Cell(item.role, address, field, field.length)
-        return Cell(item.role, address, field, stored.prefix_size, Sizing.PREFIX)
+            return ImageCell(item.role, address, field, field.length)
+        return ImageCell(item.role, address, field, stored.prefix_size, Sizing.PREFIX)
 
     def _number_field(self, item: BufferItem, stored: FdtField) -> ImageField:
         usual_length, usual_format = _USUAL_FORMS[item.role]
@@ -191,9 +193,9 @@ class _BufferSteps:
         return described.name if described else stored.name
 
 
-def _at(cell: Cell, occurrence: int, index: int) -> Cell:
-    address = Address(cell.address.short_name, occurrence, index)
-    return Cell(cell.role, address, cell.field, cell.size, cell.sizing)
+def _at(cell: ImageCell, occurrence: int, index: int) -> ImageCell:
+    address = ValueAddress(cell.address.short_name, occurrence, index)
+    return ImageCell(cell.role, address, cell.field, cell.size, cell.sizing)
 
 
 def _in_group(
@@ -204,11 +206,11 @@ def _in_group(
         return steps_of(0)
     if item.outer is None:
         raise BadDefinition(f"Say which occurrences of {stored.name}, such as {stored.name}1-5.")
-    return _repeated(Address(stored.periodic_group), item.outer, steps_of)
+    return _repeated(ValueAddress(stored.periodic_group), item.outer, steps_of)
 
 
 def _repeated(
-    counted: Address, wanted: Occurrences, steps_of: Callable[[int], Iterable[Step]]
+    counted: ValueAddress, wanted: Occurrences, steps_of: Callable[[int], Iterable[Step]]
 ) -> Iterator[Step]:
     if wanted.last is None:
         yield Repeat(counted, wanted.first, steps_of)

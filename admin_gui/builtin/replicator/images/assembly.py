@@ -10,13 +10,13 @@ from typing import Any, TypeAlias
 
 from admin_gui.builtin.replicator.images.cutting import bad_cell
 from admin_gui.builtin.replicator.images.layout import (
-    Address,
-    Cell,
+    ImageCell,
     ImageField,
     ImageLayout,
     Meaning,
     PeriodicGroup,
     Role,
+    ValueAddress,
 )
 from admin_gui.builtin.replicator.images.values import Converter
 
@@ -32,19 +32,22 @@ class Assembly:
     """Works out once, for one sequence of cells, where each value of a record comes from."""
 
     def __init__(
-        self, layout: ImageLayout, cells: Sequence[Cell], converter_for: Callable[[Cell], Converter]
+        self,
+        layout: ImageLayout,
+        cells: Sequence[ImageCell],
+        converter_for: Callable[[ImageCell], Converter],
     ) -> None:
         self._fields = layout.fields.values()
         self._cells = cells
         self._converter_for = converter_for
-        self._indexes: dict[tuple[Role, Address], int] = {}
+        self._indexes: dict[tuple[Role, ValueAddress], int] = {}
         #: The highest occurrence of each field, and the highest index in each occurrence.
         self._last_occurrence: dict[str, int] = defaultdict(int)
-        self._last_index: dict[Address, int] = defaultdict(int)
+        self._last_index: dict[ValueAddress, int] = defaultdict(int)
         for index, cell in enumerate(cells):
             self._note(index, cell)
 
-    def _note(self, index: int, cell: Cell) -> None:
+    def _note(self, index: int, cell: ImageCell) -> None:
         earlier = self._indexes.setdefault((cell.role, cell.address), index)
         if cell.size > self._cells[earlier].size:  # a buffer may ask twice for a value
             self._indexes[cell.role, cell.address] = index
@@ -52,7 +55,7 @@ class Assembly:
             return
         name, occurrence, value_index = cell.address
         self._last_occurrence[name] = max(self._last_occurrence[name], occurrence)
-        values = Address(name, occurrence)
+        values = ValueAddress(name, occurrence)
         self._last_index[values] = max(self._last_index[values], value_index)
 
     def record_reader(self) -> Callable[[Pieces], dict[str, Any]]:
@@ -66,7 +69,7 @@ class Assembly:
         return _dict_reader(readings)
 
     def _field(self, field: ImageField, occurrence: int) -> _Reading:
-        address = Address(field.short_name, occurrence)
+        address = ValueAddress(field.short_name, occurrence)
         if not field.is_multiple:
             return self._value(address)
         last = self._last_index[address]
@@ -81,9 +84,9 @@ class Assembly:
             readings = {member.name: self._field(member, occurrence) for member in members}
             occurrences.append((_dict_reader(readings), _ALL))
         is_empty = _emptiness_test(members, lambda values: not any(values.values()))
-        return self._list(Address(group.short_name), occurrences, min(ranges), is_empty)
+        return self._list(ValueAddress(group.short_name), occurrences, min(ranges), is_empty)
 
-    def _value(self, address: Address) -> _Reading:
+    def _value(self, address: ValueAddress) -> _Reading:
         index = self._indexes.get((Role.VALUE, address))
         if index is None:
             return _ABSENT
@@ -105,7 +108,11 @@ class Assembly:
         return read, _ALL
 
     def _list(
-        self, counted: Address, items: list[_Reading], most: int, is_empty: Callable[[Any], bool]
+        self,
+        counted: ValueAddress,
+        items: list[_Reading],
+        most: int,
+        is_empty: Callable[[Any], bool],
     ) -> _Reading:
         count_index = self._indexes.get((Role.COUNT, counted))
         if count_index is None:

@@ -7,22 +7,22 @@ from collections.abc import Iterable
 from admin_gui.builtin.replicator.errors import BadData, shown_bytes
 from admin_gui.builtin.replicator.images.layout import (
     MAX_CELLS,
-    Address,
-    Cell,
     Format,
+    ImageCell,
     ImageLayout,
     Meaning,
     Repeat,
     Role,
     Sizing,
     Step,
+    ValueAddress,
 )
 from admin_gui.builtin.replicator.images.values import BAD_VALUE, DataCoding, converter_of
 
 _ADVICE = "Check that the format buffer and the FDT are the subscription's."
 
 
-def cell_value(cell: Cell, data: bytes, coding: DataCoding) -> object:
+def cell_value(cell: ImageCell, data: bytes, coding: DataCoding) -> object:
     """Returns what a cell's bytes stand for, or raises `BadData` that names the field."""
     if cell.role is Role.FILLER:
         return None
@@ -33,18 +33,18 @@ def cell_value(cell: Cell, data: bytes, coding: DataCoding) -> object:
         raise bad_cell(cell, data, f"is no {_expected(cell)}") from None
 
 
-def bad_cell(cell: Cell, data: bytes, fault: str) -> BadData:
+def bad_cell(cell: ImageCell, data: bytes, fault: str) -> BadData:
     """Returns the error about one cell."""
     return BadData(f"The {_named(cell)} {fault}. Its bytes: {shown_bytes(data)}.")
 
 
-def _named(cell: Cell) -> str:
+def _named(cell: ImageCell) -> str:
     if cell.role is Role.VALUE:
         return f"field {cell.label}"
     return cell.label
 
 
-def _expected(cell: Cell) -> str:
+def _expected(cell: ImageCell) -> str:
     field = cell.field
     if field.meaning is not Meaning.PLAIN:
         return f"{field.event_type()['type']} ({field.meaning} in the format {field.format})"
@@ -59,7 +59,7 @@ class ImageCutter:
     def __init__(self, image: bytes, coding: DataCoding) -> None:
         self._image = image
         self._coding = coding
-        self.cells: list[Cell] = []
+        self.cells: list[ImageCell] = []
         #: The bytes of each cell, and where they begin.
         self.pieces: list[bytes] = []
         self.starts: list[int] = []
@@ -67,7 +67,7 @@ class ImageCutter:
         self.counts: list[int] = []
         #: Where the last cell ends.
         self.end = 0
-        self._indexes: dict[tuple[Role, Address], int] = {}
+        self._indexes: dict[tuple[Role, ValueAddress], int] = {}
 
     def cut(self, layout: ImageLayout) -> None:
         """Cuts the whole image, or raises `BadData`."""
@@ -92,7 +92,7 @@ class ImageCutter:
         for number in range(repeat.first, count + 1):
             self._follow(repeat.steps_of(number))
 
-    def _number(self, role: Role, address: Address) -> int:
+    def _number(self, role: Role, address: ValueAddress) -> int:
         index = self._indexes.get((role, address))
         if index is None:
             raise BadData(f"The layout has no {role.name.lower()} for each {address.short_name}.")
@@ -102,7 +102,7 @@ class ImageCutter:
             raise bad_cell(cell, self.pieces[index], f"is {number}, which the image cannot hold")
         return number
 
-    def _take(self, cell: Cell) -> None:
+    def _take(self, cell: ImageCell) -> None:
         if len(self.cells) >= MAX_CELLS:
             raise BadData(f"The image has more than {MAX_CELLS:,} values, which is the limit.")
         size = cell.size
@@ -120,7 +120,7 @@ class ImageCutter:
             self._indexes[cell.role, cell.address] = len(self.cells)
         self.cells.append(cell)
 
-    def _next_bytes(self, cell: Cell, size: int) -> bytes:
+    def _next_bytes(self, cell: ImageCell, size: int) -> bytes:
         data = self._image[self.end : self.end + size]
         if len(data) < size:
             raise BadData(

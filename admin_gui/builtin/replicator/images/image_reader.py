@@ -9,7 +9,7 @@ from typing import Any
 
 from admin_gui.builtin.replicator.images.assembly import Assembly, Pieces
 from admin_gui.builtin.replicator.images.cutting import ImageCutter, cell_value
-from admin_gui.builtin.replicator.images.layout import MAX_CELLS, Cell, ImageLayout, Sizing
+from admin_gui.builtin.replicator.images.layout import MAX_CELLS, ImageCell, ImageLayout, Sizing
 from admin_gui.builtin.replicator.images.values import (
     BAD_VALUE,
     Converter,
@@ -28,7 +28,9 @@ class ImageReader:
         self._readers: dict[tuple[int, ...], Callable[[Pieces], dict[str, Any]]] = {}
         self._cells_in_readers = 0
         self._fixed_cells = [
-            step for step in layout.steps if isinstance(step, Cell) and step.sizing is Sizing.FIXED
+            step
+            for step in layout.steps
+            if isinstance(step, ImageCell) and step.sizing is Sizing.FIXED
         ]
         #: Cuts an image in one call, if all have the same cells.
         self._fixed: struct.Struct | None = None
@@ -44,7 +46,7 @@ class ImageReader:
         return self._assemble(tuple(cutter.counts), cutter.cells, tuple(cutter.pieces))
 
     def _assemble(
-        self, counts: tuple[int, ...], cells: Sequence[Cell], pieces: Pieces
+        self, counts: tuple[int, ...], cells: Sequence[ImageCell], pieces: Pieces
     ) -> dict[str, Any]:
         read = self._readers.get(counts) or self._new_reader(counts, cells)
         try:
@@ -54,7 +56,7 @@ class ImageReader:
             return Assembly(self._layout, cells, self._naming_converter).record_reader()(pieces)
 
     def _new_reader(
-        self, counts: tuple[int, ...], cells: Sequence[Cell]
+        self, counts: tuple[int, ...], cells: Sequence[ImageCell]
     ) -> Callable[[Pieces], dict[str, Any]]:
         if self._cells_in_readers > 2 * MAX_CELLS:
             self._readers.clear()
@@ -63,8 +65,8 @@ class ImageReader:
         self._cells_in_readers += len(cells)
         return self._readers[counts]
 
-    def _converter(self, cell: Cell) -> Converter:
+    def _converter(self, cell: ImageCell) -> Converter:
         return converter_of(cell.field, self._coding)
 
-    def _naming_converter(self, cell: Cell) -> Converter:
+    def _naming_converter(self, cell: ImageCell) -> Converter:
         return partial(cell_value, cell, coding=self._coding)

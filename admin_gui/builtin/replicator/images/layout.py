@@ -153,7 +153,7 @@ class Sizing(Enum):
     LENGTH_CELL = auto()
 
 
-class Address(NamedTuple):
+class ValueAddress(NamedTuple):
     """Names a value, or what is counted. An index that does not apply is 0."""
 
     short_name: str
@@ -163,11 +163,11 @@ class Address(NamedTuple):
     value_index: int = 0
 
 
-class Cell(NamedTuple):
+class ImageCell(NamedTuple):
     """One run of bytes in an image."""
 
     role: Role
-    address: Address
+    address: ValueAddress
     field: ImageField
     size: int
     sizing: Sizing = Sizing.FIXED
@@ -187,21 +187,23 @@ class Cell(NamedTuple):
         return f"{self.role.name.lower().replace('_', ' ')} of {label}"
 
 
-def filler(size: int) -> Cell:
+def filler(size: int) -> ImageCell:
     """Returns a cell that is passed over."""
-    return Cell(Role.FILLER, Address(""), ImageField("", "", Format.ALPHANUMERIC, size), size)
+    return ImageCell(
+        Role.FILLER, ValueAddress(""), ImageField("", "", Format.ALPHANUMERIC, size), size
+    )
 
 
 class Repeat(NamedTuple):
     """As many occurrences as an earlier count says."""
 
-    counted: Address
+    counted: ValueAddress
     first: int
     #: Returns what an occurrence holds, given its number.
     steps_of: Callable[[int], Iterable[Step]]
 
 
-Step: TypeAlias = Cell | Repeat
+Step: TypeAlias = ImageCell | Repeat
 
 
 class ImageLayout:
@@ -222,9 +224,9 @@ class ImageLayout:
         #: The `fields` of the file's `create`.
         self.event_fields = _event_fields(self.fields.values())
 
-    def _sample_cells(self, steps: Iterable[Step]) -> Iterator[Cell]:
+    def _sample_cells(self, steps: Iterable[Step]) -> Iterator[ImageCell]:
         for step in steps:
-            if isinstance(step, Cell):
+            if isinstance(step, ImageCell):
                 yield step
                 continue
             name = step.counted.short_name
@@ -232,7 +234,7 @@ class ImageLayout:
                 raise BadDefinition(f"Nothing tells how many of {name} follow. Put {name}C first.")
             yield from self._sample_cells(step.steps_of(step.first))
 
-    def _take(self, cell: Cell) -> None:
+    def _take(self, cell: ImageCell) -> None:
         name = cell.address.short_name
         self._seen.add((cell.role, name))
         if cell.sizing is Sizing.LENGTH_CELL and (Role.LENGTH, name) not in self._seen:

@@ -10,9 +10,8 @@ from functools import partial
 
 from admin_gui.builtin.replicator.errors import BadDefinition
 from admin_gui.builtin.replicator.images.layout import (
-    Address,
-    Cell,
     Format,
+    ImageCell,
     ImageField,
     ImageLayout,
     Meaning,
@@ -21,6 +20,7 @@ from admin_gui.builtin.replicator.images.layout import (
     Role,
     Sizing,
     Step,
+    ValueAddress,
     check_length,
     is_small_whole_number,
 )
@@ -219,7 +219,7 @@ class _TableSteps:
             self._counted.add(name)
         if entry.field.is_multiple and self._is_optimized(entry):
             yield from self._count(name, entry.field.name)
-            yield Repeat(Address(name), 1, lambda index: [_cell(entry, 0, index)])
+            yield Repeat(ValueAddress(name), 1, lambda index: [_cell(entry, 0, index)])
         else:
             yield from _occurrence([entry], 0)
 
@@ -235,30 +235,30 @@ class _TableSteps:
         for run in runs:
             if is_optimized:
                 yield from self._count(*group)
-                yield Repeat(Address(group.short_name), 1, partial(_occurrence, run))
+                yield Repeat(ValueAddress(group.short_name), 1, partial(_occurrence, run))
                 continue
             if len({member.occurrences for member in run}) > 1:
                 raise BadDefinition(f"The fields of {group.name} differ in their occurrences.")
             for number in run[0].occurrences:
                 yield from _occurrence(run, number)
 
-    def _count(self, short_name: str, name: str) -> Iterator[Cell]:
+    def _count(self, short_name: str, name: str) -> Iterator[ImageCell]:
         """Gives the count in front of what is optimized, unless it has an entry of its own."""
         if short_name not in self._counted:
             self._counted.add(short_name)
             field = ImageField(short_name, name, Format.BINARY, 1)
-            yield Cell(Role.COUNT, Address(short_name), field, field.length)
+            yield ImageCell(Role.COUNT, ValueAddress(short_name), field, field.length)
 
 
-def _occurrence(entries: Sequence[_Entry], number: int) -> Iterator[Cell]:
+def _occurrence(entries: Sequence[_Entry], number: int) -> Iterator[ImageCell]:
     for entry in entries:
         for index in entry.indexes:
             yield _cell(entry, number, index)
 
 
-def _cell(entry: _Entry, occurrence: int, index: int) -> Cell:
+def _cell(entry: _Entry, occurrence: int, index: int) -> ImageCell:
     field = entry.field
-    address = Address(field.short_name, occurrence, index)
+    address = ValueAddress(field.short_name, occurrence, index)
     if field.length:
-        return Cell(entry.role, address, field, field.length)
-    return Cell(entry.role, address, field, 1, Sizing.PREFIX)
+        return ImageCell(entry.role, address, field, field.length)
+    return ImageCell(entry.role, address, field, 1, Sizing.PREFIX)
