@@ -20,7 +20,12 @@ from admin_gui.sdk.field_types import FIELD_TYPES, Convert
 from admin_gui.sdk.finer_times import fields_with_times
 from admin_gui.sdk.mapped_field import MappedField
 from admin_gui.sdk.record import AdabasObject, as_record
-from admin_gui.sdk.record_checks import coerce_record, refuse_beyond_limits, shown
+from admin_gui.sdk.record_checks import (
+    coerce_record,
+    may_have_huge_exponent,
+    refuse_beyond_limits,
+    shown,
+)
 
 #: JSON no longer than this cannot have too many members, as the shortest is `"":0,`.
 _SHORT_RECORD_BYTES = 5 * MAX_FIELDS
@@ -50,6 +55,8 @@ class Schema:
         if not fields:
             return
         self.check = msgspec.json.Decoder(_struct_type(fields)).decode
+        if _has_float(fields):
+            self.check = _refusing_huge_exponents(self.check)
         self.record = _after_decoding(_record_builder(fields))
         convert = _plain_converter(fields)
         if convert:
@@ -78,6 +85,21 @@ def _check_undeclared(json: Any) -> None:
     may_be_too_deep = text.count(b"{") + text.count(b"[") > MAX_DEPTH
     if may_be_too_wide or may_be_too_deep:
         refuse_beyond_limits(record, ())
+
+
+def _has_float(fields: Sequence[Field]) -> bool:
+    return any(field.type == "float" or _has_float(field.fields or ()) for field in fields)
+
+
+def _refusing_huge_exponents(check: Callable[[Any], object]) -> Callable[[Any], None]:
+    """The check reads a fraction as a float, where a target reads it as a decimal first."""
+
+    def check_with_floats(json: Any) -> None:
+        check(json)
+        if may_have_huge_exponent(bytes(json)):
+            _decode_object(json)
+
+    return check_with_floats
 
 
 def _struct_type(fields: Sequence[Field]) -> type:

@@ -18,6 +18,7 @@ from admin_gui.model.standard_settings import MASK_KEY
 from tests.adapter.conftest import bare_plant, plant, recorder_scans  # noqa: F401
 from tests.adapter.lines import create, insert, inserts
 from tests.adapter.set_aside import steps
+from tests.adapter.set_aside.test_transactions import fail_database
 from tests.gui.disk_watch import DiskWatch
 
 
@@ -316,3 +317,17 @@ def test_startup_does_not_call_a_target_active_that_failed_later(operator, plant
     operator.until(lambda: [row[3] for row in startup.listing.texts()] == ["Failed", "Active"])
     assert "The service rejects it." in startup.listing.texts()[0][4]
     assert "1 failed, 1 active" in startup.summary.text
+
+
+def test_after_a_resend_a_difference_offers_verify_and_not_repair(operator, plant, admin):
+    fail_database(plant, insert(3, NAME="bad"), **{"@setAsideLimit": "1"})
+    plant.run()
+    steps.run_sql(plant, "DROP TRIGGER refuse")
+    admin("verify", plant.folder, "Db", status=1)
+    steps.resend(plant, "Db")
+    plant.run()
+    operator.start(plant.folder)
+    page = open_contents(operator, "Db")
+    wait_for_headline(operator, page, "1 missing in EMP")
+    operator.press("Verify Data", page.headline)
+    wait_for_headline(operator, page, "Last proved equal ")

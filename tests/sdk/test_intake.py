@@ -291,3 +291,10 @@ def test_a_damaged_line_is_refused_or_deliverable(rng):
 def test_a_command_that_empties_a_file_has_one_spelling_for_targets(written, name):
     [command] = read_events(json.dumps({"op": "command", "command": written, "file": "EMP"}))
     assert command.name == name
+
+
+@pytest.mark.parametrize("kind", ["float", "decimal", "integer", "string"])
+@pytest.mark.parametrize("number", ["1E-99999999999999999999", "1e+99999999999999999999"])
+def test_a_number_with_an_exponent_out_of_range_is_refused(kind, number):
+    with pytest.raises(InvalidValue):
+        read_events([declared(kind), record(f'{{"X":{number}}}')])

@@ -11,13 +11,15 @@ from admin_gui.adapter.loads.marks import LoadMark
 from admin_gui.adapter.records.snapshot import KeptRecord
 from admin_gui.adapter.workers.admission import Admission
 from admin_gui.sdk.errors import RecordRejected
-from admin_gui.sdk.event_format import Line
+from admin_gui.sdk.event_format import Line, record_json
 from admin_gui.sdk.events import Command, Event
 from admin_gui.sdk.feeding import Feeder
 
 #: The steps in one transaction of a load that commits in parts.
 PART_SIZE = 1_000
 _STEPS_TAKEN = int(Slot.LOAD_STEPS_TAKEN)
+#: The lines of one step, each with its source's id. An event is a line that is shaped already.
+Step = Iterable[tuple[Line | Event, int]]
 
 
 class LoadingWorker(Protocol):
@@ -66,7 +68,10 @@ class Handover:
             return
         # A filter may have made it another operation.
         operation = item.operation if isinstance(item, Event) else line.op
-        self._worker.feeder.hand(operation, item, len(line.data))
+        self._feed(operation, item, len(line.data))
+
+    def _feed(self, operation: str, item: Event | Command, size: int) -> None:
+        self._worker.feeder.hand(operation, item, size)
         self._worker.counters[COUNT_SLOTS[operation]] += 1
 
     def look_ahead(self, records: Iterable[KeptRecord], *, is_filling: bool) -> Iterator[Event]:
@@ -106,17 +111,21 @@ class Handover:
         self._worker.load_mark = LoadMark(self.attempt.number, self.steps)
         self._worker.commit_part(tx)
 
-    def hand_steps(self, steps: Iterable[Iterable[tuple[Line, int]]], *, in_parts: bool) -> None:
-        """Hands over the lines of each step with their sources' ids, and commits.
+    def hand_steps(self, steps: Iterable[Step], *, in_parts: bool) -> None:
+        """Hands over each step, and commits.
 
         A stop ends a part early, and leaves the one transaction of all of them open.
         """
         worker = self._worker
         tx = self.tx
-        for lines in steps:
-            for line, source_id in lines:
-                line.tx = tx
-                self.hand(line, source_id)
+        for items in steps:
+            for item, source_id in items:
+                if isinstance(item, Event):
+                    item.transaction_id = tx
+                    self._feed(item.operation, item, len(record_json(item)))
+                else:
+                    item.tx = tx
+                    self.hand(item, source_id)
             self.step()
             if in_parts and (worker.is_asked_to_stop or self.steps % PART_SIZE == 0):
                 self.commit(tx)

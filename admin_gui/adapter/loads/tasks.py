@@ -9,9 +9,10 @@ from msgspec.structs import astuple, replace
 
 from admin_gui.adapter.loads.given_files import GivenFile
 from admin_gui.adapter.loads.given_keys import GivenKeys
-from admin_gui.adapter.loads.handover import Handover
+from admin_gui.adapter.loads.handover import Handover, Step
 from admin_gui.adapter.loads.load_state import RejectedRecord
 from admin_gui.adapter.loads.orders import OrderItem
+from admin_gui.adapter.loads.shaped_records import with_shaped_events
 from admin_gui.adapter.records.keys import Key, key_reader
 from admin_gui.adapter.records.snapshot import KeptFile, KeptRecord, Snapshot
 from admin_gui.adapter.workers.admission import Admission, GivenKeyLine
@@ -21,9 +22,6 @@ from admin_gui.sdk.event_format import RECORD_OPERATIONS, Line, origin_of, raw
 from admin_gui.sdk.load import LoadKind
 from admin_gui.sdk.origins import may_be_same, numbers_of
 from admin_gui.sdk.schema import decode_exactly
-
-#: The lines of one step, each with its source's id.
-_Step = Iterable[tuple[Line, int]]
 
 
 def describe_file(handover: Handover, file: GivenFile) -> None:
@@ -60,7 +58,10 @@ def hand_records(
     records = file.records(snapshot)
     for _ in islice(records, handover.steps - handover.attempt.first_record_steps[file.name]):
         still_working()
-    steps: Iterable[_Step] = (((record.line, record.file.source),) for record in records)
+    pairs = with_shaped_events(records, handover.admission, handover.attempt.position)
+    steps: Iterable[Step] = (
+        ((shaped or record.line, record.file.source),) for record, shaped in pairs
+    )
     places = {(each.kept_file, each.key) for each in set_aside}
     if places:
         steps = _steps_without(records, places)
@@ -69,7 +70,7 @@ def hand_records(
 
 def _steps_without(
     records: Iterable[KeptRecord], places: Collection[tuple[int, Key]]
-) -> Iterator[_Step]:
+) -> Iterator[Step]:
     for record in records:
         if (record.file.id, record.key) in places:
             yield ()

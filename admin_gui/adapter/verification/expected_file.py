@@ -7,6 +7,7 @@ from typing import Any
 
 from admin_gui.adapter.loads.given_files import GivenFile
 from admin_gui.adapter.loads.given_keys import GivenKeys
+from admin_gui.adapter.loads.shaped_records import with_shaped_events
 from admin_gui.adapter.records.keys import Key, canonical_key
 from admin_gui.adapter.records.snapshot import KeptRecord, Snapshot
 from admin_gui.adapter.workers.admission import Admission
@@ -50,8 +51,9 @@ class ExpectedFile:
 
     def events(self) -> Iterator[Event]:
         """Yields every record, as a `populate`."""
-        for record in self._snapshot.records(self._files):
-            event = self.event_of(record)
+        records = self._snapshot.records(self._files)
+        for record, shaped in with_shaped_events(records, self._admission, self.position):
+            event = shaped or self.event_of(record)
             self._on_record()
             if event:
                 yield event

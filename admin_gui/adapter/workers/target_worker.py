@@ -36,6 +36,7 @@ from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import (
     RECORD_OPERATIONS,
     Line,
+    command_name,
     decode_lines,
     encode_json,
 )
@@ -348,7 +349,7 @@ class _TargetWorker(WorkerBase):
     def _hand(
         self, line: Line, source: SourceState, size: float, shaped: Event | None = None
     ) -> None:
-        """Hands over one line, if the target is to have it."""
+        """Hands over one line, if the target is to have it. It may have been `shaped` ahead."""
         operation: str = line.op
         if operation == "create":
             source.declare(line)
@@ -365,7 +366,7 @@ class _TargetWorker(WorkerBase):
             operation = item.operation  # a filter may have made it another
         self.feeder.hand(operation, item, size)
         self.counters[COUNT_SLOTS[operation]] += 1
-        if line.command and line.command.lower() == "refresh":
+        if line.command and command_name(line) == "refresh":
             self._loads.note_refresh(self._admission.verdict_on(line, source).listed_name)
 
     def _end_transaction(self, tx: str | None, position: int) -> None:

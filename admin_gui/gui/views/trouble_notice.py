@@ -19,7 +19,7 @@ from admin_gui.gui.commands import (
 )
 from admin_gui.gui.commands.command import WindowCommand
 from admin_gui.gui.commands.command_context import CommandContext
-from admin_gui.gui.commands.remedies import REMEDIES
+from admin_gui.gui.commands.remedies import remedy_for
 from admin_gui.gui.views.urgency import is_troubled, urgency
 from admin_gui.gui.widgets import text
 from admin_gui.gui.widgets.notice_bar import NoticeBar
@@ -80,7 +80,7 @@ class TroubleNotice(NoticeBar):
             message = f"{name}: {progress.text}…"
         else:
             message = f"{name}: {concerns_of(reading)[concern]}"
-            commands.append(REMEDIES[concern])
+            commands.append(remedy_for(concern, reading))
         icon, _ = look(concern)
         self._offer(icon, message, folder, name, [(each.label, each) for each in commands])
 

@@ -11,6 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from admin_gui.builtin.database.dialects.base import Dialect
+from admin_gui.builtin.database.dialects.row_statements import PLACEHOLDER
 from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable, TableRows
 from admin_gui.builtin.database.tables.claims import ClaimedTable, KeyLengths
 from admin_gui.builtin.database.values.column_capacity import ValueKind
@@ -97,7 +98,7 @@ def _query(
     """Selects something of the rows that have these keys."""
     key = rows.columns[: rows.keys]
     if len(key) == 1:
-        placeholders = ", ".join("\0" * rows.size)
+        placeholders = ", ".join([PLACEHOLDER] * rows.size)
         condition = f"{dialect.listed(key)} IN ({placeholders})"
     else:
         one_key = dialect.matching(key)

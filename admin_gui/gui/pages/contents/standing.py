@@ -8,7 +8,7 @@ from admin_gui.gui.app.activity import look
 from admin_gui.gui.app.concerns import Concern, concerns_of, gravest_concern
 from admin_gui.gui.commands import running, target_data
 from admin_gui.gui.commands.command import WindowCommand
-from admin_gui.gui.commands.remedies import REMEDIES
+from admin_gui.gui.commands.remedies import remedy_for
 from admin_gui.gui.pages.contents.facts import TargetFacts
 from admin_gui.gui.widgets import text
 from admin_gui.model.loads import LoadProgress
@@ -127,9 +127,12 @@ def _of_concern(concern: Concern, reading: Reading) -> Standing:
     if concern == Concern.NEEDS_LOAD:
         detail = reading.holdings.why
     elif concern == Concern.DIFFERS:
-        detail = f"{title}, as verified {text.moment(status.verified_time)}. {_last_proof(status)}"
+        verified = text.moment(status.verified_time)
+        detail = f"{title}, as verified {verified}. {_last_proof(status)}"
         title = status.damage
-    return Standing(*look(concern), title, detail, REMEDIES[concern])
+        if status.is_damage_outdated:
+            detail = f"Events have been resent since it was verified {verified}."
+    return Standing(*look(concern), title, detail, remedy_for(concern, reading))
 
 
 def _of_appending(reading: Reading) -> Standing:
