@@ -11,7 +11,9 @@ from PySide6.QtWidgets import QProgressBar, QProgressDialog, QWidget
 from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import labels
 
-_WIDTH = 360
+_WIDTH = 440
+#: A longer line would widen the dialog while it is on show.
+_LINE_WIDTH = _WIDTH - 2 * style.WIDE
 _STEPS = 1000
 
 
@@ -35,11 +37,13 @@ class ProgressDialog(QProgressDialog):
             self.setCancelButton(None)  # type: ignore[arg-type,unused-ignore]
         else:
             self.canceled.disconnect()  # Qt's own connection would hide the dialog
-            self.canceled.connect(cancel.set)
+            self.canceled.connect(self.reject)
 
     def show_step(self, words: str, share: float | None = None) -> None:
         """Adds a line on what is going on, and shows how much of that is done, if that is known."""
-        line = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideMiddle, _WIDTH)
+        if self._cancel is not None and self._cancel.is_set():
+            return
+        line = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideMiddle, _LINE_WIDTH)
         self.setLabelText(f"{self._doing}…\n{line}".rstrip())
         if share is None:
             self.bar.setMaximum(0)
@@ -48,8 +52,9 @@ class ProgressDialog(QProgressDialog):
             self.bar.setValue(round(share * _STEPS))
 
     def reject(self) -> None:
-        """Asks the work to stop."""
+        """Asks the work to stop, and says so, since that may take a while."""
         if self._cancel is not None:
+            self.show_step("Cancelling…")
             self._cancel.set()
 
     def closeEvent(self, event: QCloseEvent) -> None:
