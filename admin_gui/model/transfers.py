@@ -46,6 +46,13 @@ class CopyPreview(msgspec.Struct, frozen=True):
         return lines
 
 
+class ImportPreview(msgspec.Struct, frozen=True):
+    """Tells what an archive is, before it is imported."""
+
+    #: Whether it holds an adapter's state, which an import leaves out.
+    is_backup: bool
+
+
 class Imported(msgspec.Struct, frozen=True):
     """An environment that has been made from an archive."""
 

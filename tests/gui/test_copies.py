@@ -4,6 +4,7 @@ import shutil
 import zipfile
 
 import pytest
+from PySide6.QtWidgets import QLabel
 
 from admin_gui.actions.environments import lifecycle
 from tests.actions.running import misbehaving
@@ -112,3 +113,25 @@ def test_a_check_box_whose_value_was_not_promoted_can_be_set(operator, site):
     operator.field("Flag").click()
     operator.choose("Save")
     assert site.values("New")["flag"] is True
+
+
+def test_a_wrong_archive_is_refused_before_a_name_is_asked_for(operator, site, write):
+    operator.start(site.folder)
+    operator.choose("Import Environment", operator.picking(write("notes.zip", "text")), "OK")
+    assert "cannot be read as a zip file" in operator.messages[-1]
+
+
+@pytest.mark.parametrize(("command", "is_backup"), [("backup", True), ("export", False)])
+def test_import_says_what_it_leaves_out_of_a_backup(
+    operator, site, admin, tmp_path, command, is_backup
+):
+    archive = tmp_path / "saved.zip"
+    admin(command, site.folder, archive)
+    operator.start(site.folder)
+
+    def read_and_cancel(dialog):
+        words = " ".join(label.text() for label in dialog.findChildren(QLabel))
+        assert ("This is a backup." in words) == is_backup
+        operator.press("Cancel", dialog)
+
+    operator.choose("Import Environment", operator.picking(archive), read_and_cancel)

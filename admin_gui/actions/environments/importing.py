@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
 import stat
 import time
 import zipfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from admin_gui.actions.environments import lifecycle
@@ -19,7 +21,7 @@ from admin_gui.environment.folder import CONTEXT, HISTORY, LOGS, SECRETS, STATE,
 from admin_gui.model.consent import NO_CONSENT, Consent, Question
 from admin_gui.model.entries import Context
 from admin_gui.model.references import secret_names
-from admin_gui.model.transfers import Imported
+from admin_gui.model.transfers import Imported, ImportPreview
 from admin_gui.packages import trust
 from admin_gui.packages.loading.archives import MAX_BYTES, MAX_FILES
 from admin_gui.sdk.errors import AdminError
@@ -39,6 +41,13 @@ _UNREADABLE = (
 _Members = dict[PurePosixPath, zipfile.ZipInfo]
 
 
+def preview(archive: Path) -> ImportPreview:
+    """Tells what an archive is. Raises `AdminError` if it holds no environment."""
+    with _opened(archive) as file:
+        _members(file, archive)
+        return ImportPreview(is_backup=f"{STATE}/" in file.namelist())
+
+
 def import_archive(
     archive: Path,
     folder: Path,
@@ -52,30 +61,37 @@ def import_archive(
     Its packages run only if the user agrees. Otherwise each is held back until it is accepted.
     """
     folder = registry.real(folder)
+    with _opened(archive) as file:
+        members = _members(file, archive)
+        data = file.read(members.pop(PurePosixPath(CONTEXT)))
+        document = Document(data, Path(archive, CONTEXT))
+        context = document.context()
+        name = lifecycle.unused_name(name or lifecycle.free_name(context.name))
+        lifecycle.refuse_filled_folder(folder)
+        is_accepted = not hold_packages and _ask_about_packages(file, context, consent)
+        document.set_attribute("", "name", name)
+        lifecycle.disable_all(document)
+        with lifecycle.new_folder(folder):
+            for path, member in members.items():
+                own_name = lifecycle.renamed_table(path.name, context.name, name)
+                _extract(file, member, folder / path.with_name(own_name))
+            write_file(folder / CONTEXT, document.to_bytes())
+            _record_trust(folder, is_accepted)
+    registry.remember(folder, name)
+    secrets = _secrets_to_enter(LoadedEnvironment.load(folder))
+    return Imported(folder, name, bool(context.entries), secrets)
+
+
+@contextlib.contextmanager
+def _opened(archive: Path) -> Iterator[zipfile.ZipFile]:
+    """Opens an archive, and turns a failure to read it into an `AdminError`."""
     try:
         with zipfile.ZipFile(archive) as file:
-            members = _members(file, archive)
-            data = file.read(members.pop(PurePosixPath(CONTEXT)))
-            document = Document(data, Path(archive, CONTEXT))
-            context = document.context()
-            name = lifecycle.unused_name(name or lifecycle.free_name(context.name))
-            lifecycle.refuse_filled_folder(folder)
-            is_accepted = not hold_packages and _ask_about_packages(file, context, consent)
-            document.set_attribute("", "name", name)
-            lifecycle.disable_all(document)
-            with lifecycle.new_folder(folder):
-                for path, member in members.items():
-                    own_name = lifecycle.renamed_table(path.name, context.name, name)
-                    _extract(file, member, folder / path.with_name(own_name))
-                write_file(folder / CONTEXT, document.to_bytes())
-                _record_trust(folder, is_accepted)
+            yield file
     except OSError as error:
         raise AdminError(f"Cannot read {archive}: {error.strerror or error}.") from None
     except _UNREADABLE as error:
         raise AdminError(f"{archive} cannot be read as a zip file ({error}).") from None
-    registry.remember(folder, name)
-    secrets = _secrets_to_enter(LoadedEnvironment.load(folder))
-    return Imported(folder, name, bool(context.entries), secrets)
 
 
 def _ask_about_packages(file: zipfile.ZipFile, context: Context, consent: Consent) -> bool:

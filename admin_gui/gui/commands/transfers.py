@@ -25,6 +25,10 @@ from admin_gui.service.user_list import UserList
 
 _ARCHIVES = FilePicker("Exported environments (*.zip);;All files (*)", "archiveFolder")
 _BACKUPS = FilePicker("Backups (*.zip);;All files (*)", "backupFolder")
+_BACKUP_ADVICE = (
+    "This is a backup. An import leaves out its journal, kept records, secrets and history. "
+    'To get these back too, follow "Restoring a backup" in the manual.'
+)
 
 
 @command("&Promote…", when=[conditions.is_readable], key="Ctrl+Shift+P", icon="promote")
@@ -119,10 +123,15 @@ def import_archive(context: CommandContext) -> None:
     archive = _ARCHIVES.to_open(context.parent, "Import an environment")
     if archive is None:
         return
+    preview = context.call_host(
+        None, f"Reading {archive.name}", lambda host: host.environments.preview_import(archive)
+    )
     advice = (
         "Its sources and targets arrive disabled. Its packages are programs. "
         "They run, with all the rights of your account, only once you have accepted them."
     )
+    if preview.is_backup:
+        advice = f"{_BACKUP_ADVICE}\n\n{advice}"
     title = f"Import {archive.name}"
     hosts = environments.known_hosts(context)
     dialog = environments.place_dialog(context, title, "Import", advice, archive.stem, hosts)

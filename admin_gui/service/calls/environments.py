@@ -12,7 +12,7 @@ from admin_gui.environment import registry, user_folders
 from admin_gui.model.entries import folded
 from admin_gui.model.environment_list import ListedFolder
 from admin_gui.model.hosts import HostPath, local_path
-from admin_gui.model.transfers import CopyPreview, Imported
+from admin_gui.model.transfers import CopyPreview, Imported, ImportPreview
 from admin_gui.service.marks import local_only, reads
 from admin_gui.service.request import HostCalls
 
@@ -103,6 +103,13 @@ class EnvironmentListCalls(HostCalls):
         from admin_gui.actions.environments import lifecycle
 
         return lifecycle.enable_all(local_path(folder), self._request.consent)
+
+    @local_only
+    def preview_import(self, archive: Path) -> ImportPreview:
+        """Tells what an archive on this machine is, and refuses one that holds no environment."""
+        from admin_gui.actions.environments import importing
+
+        return importing.preview(archive)
 
     def import_archive(
         self,
