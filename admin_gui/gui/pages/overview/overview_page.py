@@ -175,7 +175,7 @@ class OverviewPage(Page):
         if run_state and run_state.overview.status.started:
             self._context.activity.wants_figures = True
             self._journal_read.now()
-            self.trends.follow()
+            self.trends.follow(run_state.overview.status)
 
     def _show_past_lag(self, lag: Happening | None) -> None:
         if lag is None:

@@ -45,7 +45,7 @@ class TrendChart(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.trend: Trend | None = None
         #: Stands in the middle while there are no points.
-        self._message = ""
+        self.message = ""
         self._cursor_time: float | None = None
         #: Where the mouse was pressed, while it is down.
         self._drag_start: float | None = None
@@ -53,7 +53,7 @@ class TrendChart(QWidget):
     def show_trend(self, trend: Trend | None, message: str) -> None:
         """Shows another trend. The message is for one that has no points."""
         self.trend = trend
-        self._message = message
+        self.message = message
         lines = _HEIGHT_IN_LINES if trend and trend.points else _EMPTY_HEIGHT_IN_LINES
         self.setFixedHeight(lines * self.fontMetrics().height())
         self.update()
@@ -75,6 +75,17 @@ class TrendChart(QWidget):
         if len(near) > _MOST_MARKS_TOLD:
             lines.append(f"and {len(near) - _MOST_MARKS_TOLD:,} more")
         return lines
+
+    def caption(self) -> str:
+        """Returns the words for the time before the first point, if there is room for them."""
+        if self.trend is None or not self.trend.points:
+            return ""
+        first_time = self.trend.points[0].time
+        words = f"Not running before {happenings.clock(first_time)}"
+        room = self.x_of(first_time) - self._plot_area().left()
+        if self.fontMetrics().horizontalAdvance(words) + 2 * style.WIDE > room:
+            return ""
+        return words
 
     def x_of(self, time: float) -> float:
         """Returns where a moment of the trend lies."""
@@ -141,6 +152,7 @@ class TrendChart(QWidget):
             plots = self._plots(self.trend)
             for plot in plots:
                 plot.paint(painter)
+            self._paint_caption(painter, self.trend, plots[0])
             self._paint_time_axis(painter, self.trend, plots[-1])
             self._paint_marks(painter, self.trend, plots)
             if self._cursor_time is not None:
@@ -170,7 +182,14 @@ class TrendChart(QWidget):
         painter.setBrush(style.colour("window"))
         painter.drawRoundedRect(self.rect(), RADIUS, RADIUS)
         painter.setPen(style.colour("muted"))
-        painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter | _WRAPPED, self._message)
+        painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter | _WRAPPED, self.message)
+
+    def _paint_caption(self, painter: QPainter, trend: Trend, plot: Plot) -> None:
+        area = QRectF(plot.area)
+        area.setRight(plot.x_of(trend.points[0].time))
+        area.setHeight(area.height() / 2)  # a line of the axis runs through the middle
+        painter.setPen(style.colour("muted"))
+        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, self.caption())
 
     def _paint_time_axis(self, painter: QPainter, trend: Trend, plot: Plot) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)

@@ -17,6 +17,7 @@ from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, labels, layouts
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec
 from admin_gui.model.hosts import HostPath
+from admin_gui.model.status import Status
 from admin_gui.model.trends import KEPT_SECONDS, SAMPLE_SECONDS, Trend
 from admin_gui.service import Host
 
@@ -36,6 +37,11 @@ _SHORTEST_RANGE = RANGES["10 min"]
 _LONGEST_PAUSE_SECONDS = 60
 _ALL = "All sources and targets"
 _ADVICE = "While the adapter runs, it records rate, lag and failures, and keeps them for 30 days."
+_NOTHING_RECORDED = f"Nothing is recorded in this range.\n{_ADVICE}"
+_JUST_STARTED = (
+    "The charts begin in a few seconds.\n"
+    f"The adapter records rate, lag and failures every {SAMPLE_SECONDS} seconds."
+)
 _COLUMNS = [ColumnSpec("When"), ColumnSpec("What happened")]
 
 
@@ -50,6 +56,7 @@ class TrendPanel(QWidget):
         self._folder = folder
         self._job = LatestJob(background)
         self._names: Sequence[str] = ()
+        self._status: Status | None = None
         self._seconds: float = _FIRST_RANGE
         #: The end of a span that was zoomed into. None stands for now.
         self._end: float | None = None
@@ -114,15 +121,16 @@ class TrendPanel(QWidget):
         failed = unless_unreachable(self._show_error)
         self._job.run(lambda cancel: work(), partial(self._show, name), failed)
 
-    def follow(self) -> None:
+    def follow(self, status: Status) -> None:
         """Begins to read, or reads again once the adapter has recorded what has just happened."""
+        self._status = status
         if not self._timer.isActive():
             self.read()
         elif self._timer.remainingTime() > SAMPLE_SECONDS * 1000:
             self._read_after(SAMPLE_SECONDS)
 
     def _show(self, name: str, trend: Trend) -> None:
-        self.chart.show_trend(trend, f"Nothing is recorded in this range.\n{_ADVICE}")
+        self.chart.show_trend(trend, self._why_empty(name))
         self.story.show_rows(happenings(trend, name))
         if self._end is None:
             self._now = trend.end
@@ -133,6 +141,16 @@ class TrendPanel(QWidget):
             nearest = min(RANGES.values(), key=lambda seconds: abs(seconds - length))
             self._range_buttons.button(nearest).setChecked(True)
         self._read_after(min(max(trend.step, SAMPLE_SECONDS), _LONGEST_PAUSE_SECONDS))
+
+    def _why_empty(self, name: str) -> str:
+        """Returns the words for a trend without points."""
+        status = self._status
+        reaches_the_present = self._end is None
+        if status is None or not status.is_running or not reaches_the_present:
+            return _NOTHING_RECORDED
+        if name and not status.is_live(name):
+            return _NOTHING_RECORDED
+        return _JUST_STARTED
 
     def _show_error(self, error: Exception) -> None:
         self.chart.show_trend(None, f"The trends cannot be read. {error}")
