@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from admin_gui.model.hosts import HostPath
-from admin_gui.model.readings import Overview, Reading
+from admin_gui.model.readings import Overview, Reading, RestartCause
 from admin_gui.model.startup import Startup, StartupState
 from admin_gui.model.status import FAILING, AdapterState, WorkerState
 
@@ -49,9 +49,23 @@ class RunState(msgspec.Struct):
         return max(self.reports.values(), key=lambda report: report.time).occasion
 
     @property
+    def did_check_lack_library(self) -> bool:
+        """Whether the newest report is of a Check, in which a library was missing."""
+        report = self.reports.get(Occasion.CHECK)
+        if report is None or self.latest != Occasion.CHECK:
+            return False
+        return any(startup.libraries_to_install for startup in report.startups.values())
+
+    @property
     def to_restart(self) -> list[str]:
         """The names of those that run with other settings than the saved ones."""
         return [name for name, reading in self.overview.readings.items() if reading.restart_for]
+
+    @property
+    def needs_only_start(self) -> bool:
+        """Whether all of `to_restart` are new, so that nothing has to stop."""
+        readings = self.overview.readings
+        return all(readings[name].restart_cause == RestartCause.NEW for name in self.to_restart)
 
     @property
     def may_be_running(self) -> bool:

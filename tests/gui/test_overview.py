@@ -13,10 +13,11 @@ from PySide6.QtWidgets import QAbstractButton
 from admin_gui.actions.environments import lifecycle
 from admin_gui.actions.running import steering
 from admin_gui.adapter.trends.store import WHOLE, Sample, StoredMark, TrendStore
-from admin_gui.gui.pages.overview import axes
+from admin_gui.gui.pages.overview import axes, trend_panel
 from admin_gui.gui.pages.overview.flow_picture import MOST_CARDS
 from admin_gui.gui.pages.overview.happenings import clock, happenings, worst_past_lag
 from admin_gui.gui.pages.overview.overview_page import OverviewPage
+from admin_gui.gui.pages.overview.trend_chart import TrendChart
 from admin_gui.gui.pages.page import PageKind
 from admin_gui.model.entries import Kind
 from admin_gui.model.status import WorkerState
@@ -318,3 +319,38 @@ def test_axes_hold_every_value_and_their_ticks_lie_in_order():
         times = [tick.time for tick in axes.time_ticks(start, end, 8)]
         assert 2 <= len(times) <= 9
         assert all(earlier < later for earlier, later in pairwise([start, *times, end]))
+
+
+def test_the_charts_say_why_they_are_empty_just_after_a_start(operator, site, monkeypatch):
+    monkeypatch.setattr(trend_panel, "_read", lambda *_: Trend(0, 600, 5))
+    page = open_overview(operator, site.folder)
+    operator.choose("Start")
+    operator.until(lambda: page.trends.chart.message.startswith("The charts begin in a few"))
+
+
+def test_the_charts_promise_nothing_once_the_adapter_has_stopped(
+    operator, site, admin, monkeypatch
+):
+    monkeypatch.setattr(trend_panel, "_read", lambda *_: Trend(0, 600, 5))
+    admin("start", site.folder)
+    admin("stop", site.folder)
+    page = open_overview(operator, site.folder)
+    operator.until(lambda: page.trends.chart.message.startswith("Nothing is recorded"))
+
+
+@pytest.mark.parametrize(("first_time", "is_named"), [(590, True), (5, False)])
+def test_the_time_before_the_start_is_named_where_there_is_room(qtbot, first_time, is_named):
+    chart = TrendChart()
+    qtbot.addWidget(chart)
+    chart.resize(800, 300)
+    chart.show_trend(Trend(0, 600, 5, [TrendPoint(first_time)]), "")
+    assert (chart.caption() == f"Not running before {clock(first_time)}") == is_named
+
+
+def test_a_new_target_is_to_be_started_and_not_restarted(operator, site, admin):
+    admin("start", site.folder)
+    open_overview(operator, site.folder)
+    admin("add", site.folder, "target", "Later", "Console Dump")
+    operator.until(lambda: operator.badge("Live").word == "Partly stopped")
+    operator.press("Start It")
+    operator.until(lambda: operator.badge("Later").word == WorkerState.ACTIVE)

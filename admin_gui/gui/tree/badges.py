@@ -159,7 +159,8 @@ def _worst_within(run_state: RunState) -> Badge | None:
         return _of_state(WorkerState.PAUSED)
     if any(reading.is_lagging for reading in readings):
         return _of_state(LAGGING)
-    if status.awaits_upgrade or run_state.to_restart:
+    needs_restart = run_state.to_restart and not run_state.needs_only_start
+    if status.awaits_upgrade or needs_restart:
         return _RESTART
     if WorkerState.STOPPED in states:
         return _PARTLY_STOPPED

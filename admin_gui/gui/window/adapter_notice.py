@@ -70,8 +70,7 @@ class AdapterNotice(NoticeBar):
             alike = [reading for reading in readings if reading.restart_cause == cause]
             if alike:
                 findings.append(_finding(cause, alike))
-        are_all_new = all(reading.restart_cause == RestartCause.NEW for reading in readings)
-        remedy = "Start" if are_all_new else "Restart"
+        remedy = "Start" if run_state.needs_only_start else "Restart"
         pronoun = "It" if len(readings) == 1 else "These"
         message = f"In {run_state.name}, {'; '.join(findings)}."
         self._offer("warning", message, f"{remedy} {pronoun}", running.restart_changed)
