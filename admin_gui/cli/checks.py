@@ -58,6 +58,8 @@ def check(
 def choices(folder: HostPath, name: str, key: str, as_json: bool) -> None:
     """Print the values that the server of a target or a source has for a parameter."""
     offer = calling.call(folder, lambda service: service.trials.choices(name, key))
+    if offer.libraries_to_install:
+        raise AdminError(offer.remark)
     if as_json:
         arguments.print_json(offer.values)
     else:

@@ -14,3 +14,5 @@ class OfferedValues(msgspec.Struct):
     values: list[str]
     #: Says why some are not listed, if that is so.
     remark: str = ""
+    #: pip's names of the libraries without which the server cannot be asked.
+    libraries_to_install: list[str] = []

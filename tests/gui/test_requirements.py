@@ -1,18 +1,53 @@
 """The window offers to install what a package requires."""
 
+import importlib
+import sys
 import threading
 
 import pytest
 from PySide6.QtWidgets import QApplication, QProgressDialog
 
 from admin_gui.actions.packages import requirements
+from admin_gui.actions.running import steering
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.adapter.status import monitor
 from admin_gui.environment import user_folders
 from admin_gui.model.consent import ConsentNeeded
 from admin_gui.packages import trust
+from admin_gui.packages.process import failures
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
+from tests.fixtures import agreeing
 from tests.packages.requirements import wheels
 from tests.packages.sources import target
+
+PARQUET_MODULE = "admin_gui.builtin.files.parquet_format"
+ASKING = """
+from admin_gui.sdk import AbstractTarget, String
+
+class Asking(AbstractTarget):
+    def getMetadata(self):
+        return [String("shelf", "Shelf", has_choices=True)]
+
+    def list_choices(self, key):
+        import tinylib
+        return ["top"]
+"""
+#: Its failure is permanent, so that no retry of the adapter's own comes in between.
+WAITING = """
+from admin_gui.sdk import AbstractTarget
+from admin_gui.sdk.errors import MissingLibrary, Permanent
+
+class Missing(MissingLibrary, Permanent):
+    pass
+
+class Waiting(AbstractTarget):
+    def create(self, event):
+        try:
+            import tinylib
+        except ImportError:
+            raise Missing("The driver is missing.", "tinylib")
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -99,9 +134,7 @@ def test_the_editor_of_a_type_that_lacks_its_library_offers_it(operator, opened,
 def test_a_test_that_fails_for_want_of_a_library_offers_it_and_is_repeated(
     operator, opened, write, admin
 ):
-    body = "def isServiceOkay(self): import tinylib; return True"
-    admin("register", opened, write("mine/late.py", target("Late", body)))
-    admin("add", opened, "target", "Mine", "Late")
+    add_target_that_imports_late(admin, opened, write)
     assert "-m pip install tinylib" in admin("check", opened, "Mine", status=1).stderr
     editor = operator.open("Mine")
     operator.until(operator.action("Install Missing Libraries").isEnabled)
@@ -109,6 +142,80 @@ def test_a_test_that_fails_for_want_of_a_library_offers_it_and_is_repeated(
     operator.until(lambda: "Install tinylib." in editor.result.message.text())
     operator.press("Install", editor.result, "Install")
     operator.until(lambda: editor.result.message.text().startswith("Test: Active."))
+
+
+def add_target_that_imports_late(admin, folder, write):
+    """Adds the target Mine, which needs tinylib only once it is started."""
+    body = "def isServiceOkay(self): import tinylib; return True"
+    admin("register", folder, write("mine/late.py", target("Late", body)))
+    admin("add", folder, "target", "Mine", "Late")
+
+
+def test_a_check_that_fails_for_want_of_a_library_offers_it_and_is_repeated(
+    operator, site, write, admin
+):
+    add_target_that_imports_late(admin, site.folder, write)
+    operator.start(site.folder)
+    assert "Install tinylib." in operator.check()["Mine"][-1]
+    startup = operator.window.views.view("Startup")
+    operator.press("Install", startup.corner, "Install")
+    operator.until(lambda: operator.badge("Mine").word == "Active")
+    operator.until(startup.install.isHidden)
+
+
+def test_choosing_a_value_offers_the_library_that_asks_the_server(operator, site, write, admin):
+    admin("register", site.folder, write("mine/asking.py", ASKING))
+    admin("add", site.folder, "target", "Mine", "Asking")
+    operator.start(site.folder)
+    editor = operator.open("Mine")
+
+    def install_and_choose(dialog):
+        operator.press("Install", dialog, "Install")
+        operator.until(lambda: dialog.listing.rows)
+        operator.press("Choose", dialog)
+
+    operator.press("Choose", editor, install_and_choose)
+    assert editor.draft.get("shelf") == "top"
+
+
+def test_the_command_choices_fails_without_the_library(site, write, admin):
+    admin("register", site.folder, write("mine/asking.py", ASKING))
+    admin("add", site.folder, "target", "Mine", "Asking")
+    assert "Install tinylib." in admin("choices", site.folder, "Mine", "shelf", status=1).stderr
+
+
+@pytest.fixture
+def waiting(opened, write, admin, operator):
+    """A running Demo, in which the target Mine fails for want of tinylib."""
+    admin("register", opened, write("mine/waiting.py", WAITING))
+    admin("add", opened, "target", "Mine", "Waiting")
+    operator.select("Mine")
+    try:
+        operator.choose("Start")
+        operator.until(lambda: operator.badge("Mine").word == "Failed")
+        yield opened
+    finally:
+        agreeing(lambda consent: steering.stop(opened, consent=consent))
+
+
+def test_what_waits_for_a_library_is_retried_once_that_is_installed(operator, waiting):
+    operator.choose("Install Missing Libraries", "Install")
+    operator.until(lambda: operator.badge("Mine").word == "Active")
+
+
+def test_a_new_library_makes_no_running_target_need_a_restart(operator, waiting):
+    operator.choose("Install Missing Libraries", "Install")
+    readings = monitor.overview(LoadedEnvironment.load(waiting)).readings
+    assert [name for name, reading in readings.items() if reading.restart_cause] == []
+
+
+def test_a_built_in_type_names_its_missing_library_and_no_line_of_code(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    monkeypatch.delitem(sys.modules, PARQUET_MODULE, raising=False)
+    with pytest.raises(ModuleNotFoundError) as raised:
+        importlib.import_module(PARQUET_MODULE)
+    reason = failures.reason(raised.value, "setParameter")
+    assert reason == 'The library "pyarrow" is missing. Install pyarrow.'
 
 
 @pytest.mark.parametrize("name", ["--index-url=x", "./folder", "a @ file:///a", "a\nb", ""])

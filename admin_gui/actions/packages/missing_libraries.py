@@ -9,8 +9,11 @@ from collections.abc import Sequence
 
 from admin_gui.actions.packages.requirements import OnProgress
 from admin_gui.adapter.log import log_file
+from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
+from admin_gui.adapter.status import monitor
 from admin_gui.model.consent import Consent, Question
 from admin_gui.model.registration import PipLine
+from admin_gui.model.status import FAILING
 from admin_gui.packages.locations import canonical_name
 from admin_gui.packages.requirements import installing, libraries
 from admin_gui.sdk.errors import AdminError
@@ -42,6 +45,23 @@ def ask_and_install(
     earlier = libraries.installation(libraries.SHARED).lines
     all_lines = list({_key(line): line for line in [*earlier, *lines]}.values())
     installing.install(libraries.SHARED, all_lines, lambda line: on_progress(PipLine(line)), cancel)
+
+
+def failing_for_want_of(loaded: LoadedEnvironment, names: Sequence[str]) -> list[str]:
+    """Returns the sources and targets of a running adapter that only these libraries hold up.
+
+    One whose settings have changed since is left out, since the operator must choose between them.
+    """
+    overview = monitor.overview(loaded, with_figures=False)
+    if not overview.status.is_running:
+        return []
+    failing = []
+    for name, reading in overview.readings.items():
+        if reading.worker.state not in FAILING or reading.restart_cause:
+            continue
+        if set(reading.worker.libraries_to_install) & set(names):
+            failing.append(name)
+    return failing
 
 
 def _optional_requirements() -> dict[str, str]:

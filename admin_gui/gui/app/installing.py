@@ -7,25 +7,29 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
+from admin_gui.gui.app import calling
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.dialogs import prompts
-from admin_gui.model.hosts import HostPath
+from admin_gui.model.hosts import HostPath, server_of
+from admin_gui.service import Host
 
 #: The button that offers what is missing.
 INSTALL = "Install…"
 
 
 def install_libraries(
-    workspace: Workspace, parent: QWidget, folder: HostPath, names: Sequence[str]
+    workspace: Workspace | None, parent: QWidget, folder: HostPath, names: Sequence[str]
 ) -> bool:
-    """Asks first, and returns whether they are installed."""
+    """Asks first, and returns whether they are installed. A workspace shows the outcome at once."""
+    doing = f"Installing {', '.join(names)}"
+
+    def install(host: Host) -> None:
+        host.environment(folder).packages.install_libraries(list(names))
+
     with prompts.reporting(parent, "Cannot install"):
-        workspace.call(
-            parent,
-            folder,
-            f"Installing {', '.join(names)}",
-            lambda host: host.environment(folder).packages.install_libraries(list(names)),
-            threading.Event(),
-        )
+        if workspace:
+            workspace.call(parent, folder, doing, install, threading.Event())
+        else:
+            calling.call_on(parent, server_of(folder), doing, install, threading.Event())
         return True
     return False

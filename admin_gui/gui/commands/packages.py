@@ -20,6 +20,7 @@ from admin_gui.gui.widgets import labels
 from admin_gui.model.entries import Kind
 from admin_gui.model.hosts import HostPath, ServerPath
 from admin_gui.model.packages import Package, Scan
+from admin_gui.model.run_state import Occasion
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
 
@@ -139,10 +140,29 @@ def _lacks_libraries(context: CommandContext) -> bool:
 
 @command("Install Mi&ssing Libraries…", when=[conditions.is_readable, _lacks_libraries])
 def install_missing(context: CommandContext) -> None:
-    """Installs the libraries that the selected environment's problems or last Check ask for."""
+    """Installs the libraries that the selected environment's problems or last Check ask for.
+
+    A Check that has failed for want of them is repeated.
+    """
+    folder = context.folder
     names = _missing_libraries(context)
-    if install_libraries(context.workspace, context.parent, context.folder, names):
-        context.say(f"Installed {', '.join(names)}.")
+    to_check = _to_check_again(context)
+    if not install_libraries(context.workspace, context.parent, folder, names):
+        return
+    context.say(f"Installed {', '.join(names)}.")
+    if to_check and folder not in context.activity.checks:
+        context.activity.check(folder, to_check)
+
+
+def _to_check_again(context: CommandContext) -> list[str]:
+    """Returns those that the last Check brought up and that are enabled, if it lacked a library."""
+    run_state = context.activity.run_states.get(context.folder)
+    if run_state is None or not run_state.did_check_lack_library:
+        return []
+    checked = run_state.reports[Occasion.CHECK].startups
+    view = context.view
+    entries = filter(None, map(view.find, checked))
+    return [entry.name for entry in entries if not view.is_switched_off(entry)]
 
 
 @command("Scan &Again", when=[conditions.is_package], icon="restart")

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from admin_gui.gui.app.window_controls import ViewName
 from admin_gui.gui.commands.command_context import CommandContext
+from admin_gui.gui.commands.packages import install_missing
 from admin_gui.gui.theme import style
 from admin_gui.gui.widgets import labels, layouts
 from admin_gui.gui.widgets.greying import grey_out
@@ -109,6 +111,7 @@ class Views(QWidget):
 
                 startup = StartupView(workspace, self._context.activity)
                 startup.opened.connect(self.opened)
+                startup.install_pressed.connect(partial(install_missing.run, self._context))
                 return startup
             case ViewName.MONITOR:
                 from admin_gui.gui.views.monitor_view import MonitorView

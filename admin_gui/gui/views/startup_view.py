@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
 from admin_gui.gui.app.activity import Activity, CheckUnderWay, look
 from admin_gui.gui.app.concerns import concerns_of, gravest_concern
+from admin_gui.gui.app.installing import INSTALL
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.theme import icons
@@ -77,6 +78,7 @@ class StartupView(QWidget):
 
     #: The argument is the `Node` of a source or target.
     opened = Signal(object)
+    install_pressed = Signal()
 
     def __init__(self, workspace: Workspace, activity: Activity) -> None:
         super().__init__()
@@ -100,13 +102,14 @@ class StartupView(QWidget):
         self.summary = labels.ElidedLabel("muted")
         self.summary.give_way()
         self.cancel = inputs.tool_button("Cancel", "close", self._activity.cancel_checks)
+        self.install = inputs.tool_button(INSTALL, "package", self.install_pressed.emit)
         self.other = inputs.tool_button("", "waiting", self._switch_report)
         self.more = inputs.tool_button("Details", "info")
         self.more.setCheckable(True)
         self.more.toggled.connect(self._show_details)
         self.copy = inputs.tool_button("Copy", "copy", self._copy_details)
         self.copy.hide()
-        buttons = (self.cancel, self.other, self.copy, self.more)
+        buttons = (self.cancel, self.install, self.other, self.copy, self.more)
         self.corner = layouts.bar(self.summary, *buttons, grow=self.summary, role="")
 
     def _make_table(self) -> None:
@@ -167,7 +170,9 @@ class StartupView(QWidget):
     def _show_buttons(self) -> None:
         is_checking = self._check is not None
         has_both_reports = self._run_state is not None and len(self._run_state.reports) > 1
+        lacks_library = self._run_state is not None and self._run_state.did_check_lack_library
         self.cancel.setVisible(is_checking)
+        self.install.setVisible(lacks_library and not is_checking)
         self.other.setVisible(has_both_reports and not is_checking)
         self.other.setText(f"Last {_other_than(self._occasion)}")
 

@@ -28,6 +28,8 @@ class QuestionProgress(msgspec.Struct):
     secrets: list[str]
     #: Why there is no answer, if there is none.
     reason: str = ""
+    #: pip's names of the libraries for want of which there is no answer.
+    libraries_to_install: list[str] = []
     faults: dict[str, str] = {}
     values: list[str] = []
 

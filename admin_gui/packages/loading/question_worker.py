@@ -43,6 +43,7 @@ def work(
                 answer.faults = _broken_rules(component, values, own_faults)
     lifecycle.close(component)
     answer.reason = component.startup.reason
+    answer.libraries_to_install = component.startup.libraries_to_install
     channel.send(answer)
 
 

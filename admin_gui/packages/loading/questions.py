@@ -23,13 +23,22 @@ _LONGEST_TEXT = 1_000
 def broken_rules(launch: Launch, cancel: threading.Event | None = None) -> dict[str, str]:
     """Returns a message for each key that breaks a rule. Raises `AdminError` if the rules fail."""
     answer = _ask(RulesQuestion(launch), cancel)
+    if answer.reason:
+        raise AdminError(answer.reason)
     mask = masker(answer.secrets)
     return {key: mask(message)[:_LONGEST_TEXT] for key, message in answer.faults.items()}
 
 
 def choices(launch: Launch, key: str, cancel: threading.Event | None = None) -> OfferedValues:
-    """Returns the values that are offered for a parameter. Raises `AdminError`."""
+    """Returns the values that are offered for a parameter, or the libraries that this needs.
+
+    Raises `AdminError` for any other failure.
+    """
     answer = _ask(ChoicesQuestion(launch, key), cancel)
+    if answer.libraries_to_install:
+        return OfferedValues([], answer.reason, answer.libraries_to_install)
+    if answer.reason:
+        raise AdminError(answer.reason)
     mask = masker(answer.secrets)
     fetched = dict.fromkeys(answer.values[:MAX_CHOICES])
     shown = [value for value in fetched if len(value) <= _LONGEST_TEXT and mask(value) == value]
@@ -51,9 +60,7 @@ def _ask(
             latest = progress
             child.restart_clock(launch.time_limit)
     assert child.ending
-    reason = latest.reason
     if child.ending.how != ExitKind.FINISHED:
-        reason = child.ending.reason(latest.step)
-    if reason:
-        raise AdminError(masker(latest.secrets)(reason))
+        latest.reason = child.ending.reason(latest.step)
+    latest.reason = masker(latest.secrets)(latest.reason)
     return latest

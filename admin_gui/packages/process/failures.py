@@ -17,6 +17,7 @@ from admin_gui.sdk.shell import PYTHON, command_line
 MAX_REASON = 20_000
 
 _PROGRAM = os.path.dirname(admin_gui.__file__)
+_BUILTIN = os.path.join(_PROGRAM, "builtin", "")
 _PYTHON = os.path.dirname(os.__file__)
 #: A frame in a file whose path starts so is not shown.
 _MACHINERY = (
@@ -91,6 +92,10 @@ def reason(error: BaseException, subject: str) -> str:
     frames = list(traceback.extract_tb(error.__traceback__))
     if isinstance(error, SyntaxError) and error.filename and not error.filename.startswith("<"):
         frames.append(FrameSummary(error.filename, error.lineno, ""))
+    module = _missing_module(error)
+    if module and _ends_in_builtin_code(frames):
+        # A line of the program's own would tell the operator nothing.
+        return missing_module_text(module)
     return f"{subject} failed{place(frames)}: {_cause(error)}"
 
 
@@ -144,9 +149,15 @@ def missing_library(error: BaseException) -> str:
         return error.library
     if import_advice:  # the package has declared what it lacks
         return ""
-    if isinstance(error, ModuleNotFoundError) and error.name and _is_library(error.name):
-        return library_of(error.name)
+    module = _missing_module(error)
+    if module:
+        return library_of(module)
     return ""
+
+
+def missing_module_text(module: str) -> str:
+    """Returns two sentences, which name a library that is missing and say what to install."""
+    return f'The library "{module}" is missing. Install {library_of(module)}.'
 
 
 def install_command(libraries: Sequence[str]) -> str:
@@ -189,13 +200,26 @@ def _cause(error: BaseException) -> str:
         return f"it called sys.exit({argument})."
     if isinstance(error, ImportError) and import_advice:
         return f"{_message(error)}. {import_advice}"
-    if isinstance(error, ModuleNotFoundError) and error.name and _is_library(error.name):
-        return f'the library "{error.name}" is missing. Install {library_of(error.name)}.'
+    module = _missing_module(error)
+    if module:
+        return f'the library "{module}" is missing. Install {library_of(module)}.'
     # The text of a SyntaxError repeats its place.
     message = error.msg if isinstance(error, SyntaxError) else _message(error)
     if not message:
         return type(error).__name__
     return f"{type(error).__name__}: {message}"
+
+
+def _ends_in_builtin_code(frames: Sequence[FrameSummary]) -> bool:
+    shown = _without_ours(frames)
+    return bool(shown) and shown[-1].filename.startswith(_BUILTIN)
+
+
+def _missing_module(error: BaseException) -> str:
+    """Returns the name under which a missing library was imported, or nothing."""
+    if isinstance(error, ModuleNotFoundError) and error.name and _is_library(error.name):
+        return error.name
+    return ""
 
 
 def _is_library(module: str) -> bool:

@@ -98,7 +98,8 @@ def record_installation(package: Package, folder: Path, lines: Sequence[str]) ->
 
 def provide_shared(watch: Callable[[Path], None]) -> None:
     """Puts the shared libraries on the path, in the child, after the program's own."""
-    watch(record_path(SHARED))
+    # The folder, since a watched file counts as part of the package, which would need a restart.
+    watch(record_path(SHARED).parent)
     folder = installation(SHARED).folder
     if folder:
         site.addsitedir(str(folder))

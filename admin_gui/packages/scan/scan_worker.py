@@ -209,10 +209,7 @@ def _missing_library(opened: OpenedPackage, instance: object) -> str:
     """Says which libraries a type lacks, and how to install them."""
     if opened.requirements.blocks_start:
         return opened.requirements.problem
-    return " ".join(
-        f'The library "{name}" is missing. Install {failures.library_of(name)}.'
-        for name in _missing_modules(instance)
-    )
+    return " ".join(map(failures.missing_module_text, _missing_modules(instance)))
 
 
 def _missing_modules(instance: object) -> list[str]:

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
+
 from admin_gui.actions.go_etl import job_import
 from admin_gui.actions.packages import missing_libraries, registering, requirements, rescanning
+from admin_gui.actions.running import steering
+from admin_gui.actions.versions import auditing
 from admin_gui.model.hosts import HostPath, local_path
 from admin_gui.model.imported_job import ImportedJob
+from admin_gui.model.operations import OperationKind
 from admin_gui.model.packages import Package, Scan
 from admin_gui.model.registration import InstallOutcome, InstallProgress, PackageContents
+from admin_gui.sdk.errors import AdminError
 from admin_gui.service.marks import reads, reports
 from admin_gui.service.request import EnvironmentCalls
 
@@ -73,11 +79,19 @@ class PackageCalls(EnvironmentCalls):
 
     @reports(InstallProgress)
     def install_libraries(self, names: list[str]) -> None:
-        """Asks first, and installs missing libraries for all packages of this account."""
+        """Asks first, and installs missing libraries for all packages of this account.
+
+        What was failing for want of them is tried again at once.
+        """
         request = self._request
         missing_libraries.ask_and_install(
             names, request.consent, request.on_progress, request.cancel
         )
+        # The libraries are installed all the same, and the Monitor shows what still fails.
+        with contextlib.suppress(AdminError):
+            for name in missing_libraries.failing_for_want_of(self._load(), names):
+                with auditing.recorded(self._folder, OperationKind.RETRY, name, request.consent):
+                    steering.retry(self._folder, name, consent=request.consent)
 
     @reports(InstallProgress)
     def install_requirements(self, package: Package) -> InstallOutcome:
