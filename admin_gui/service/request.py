@@ -26,11 +26,14 @@ class Request:
         cancel: threading.Event | None = None,
         on_progress: Callable[[Any], object] | None = None,
         *,
+        give_way: Callable[[], object] = lambda: None,
         is_remote: bool = False,
     ) -> None:
         self.consent = consent
         self.cancel = cancel or threading.Event()
         self.on_progress = on_progress or _ignore
+        #: Long work calls it between its steps, so that a window in this process goes first.
+        self.give_way = give_way
         #: Whether the call has come from another host, to which its result will go.
         self.is_remote = is_remote
 

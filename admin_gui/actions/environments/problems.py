@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -115,7 +115,9 @@ def _mended_by(problem: Problem, libraries: Sequence[str]) -> Problem:
     return replace(problem, command=command, libraries_to_install=tuple(libraries))
 
 
-def of_settings(loaded: LoadedEnvironment) -> list[Problem]:
+def of_settings(
+    loaded: LoadedEnvironment, give_way: Callable[[], object] = lambda: None
+) -> list[Problem]:
     """Returns what stands between the environment and a clean start. It runs nothing."""
     found: list[Problem] = []
     for scan in filter(None, loaded.scans.values()):
@@ -123,6 +125,7 @@ def of_settings(loaded: LoadedEnvironment) -> list[Problem]:
             is_note = problem.severity == Severity.INFO
             found.append(problem if is_note else _mended_by(problem, scan.libraries_to_install))
     for entry in loaded.environment.own_and_entries():
+        give_way()
         try:
             found += of_entry(loaded, entry)
         except AdminError as error:

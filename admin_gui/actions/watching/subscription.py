@@ -59,7 +59,14 @@ class _Told:
 class Subscription:
     """Goes on from the environments that the window has been given."""
 
-    def __init__(self, watched: WatchedFolders, inbox: Inbox, cancel: threading.Event) -> None:
+    def __init__(
+        self,
+        watched: WatchedFolders,
+        inbox: Inbox,
+        cancel: threading.Event,
+        give_way: Callable[[], object] = lambda: None,
+    ) -> None:
+        self._give_way = give_way
         self._watched = watched
         self._inbox = inbox
         self._cancel = cancel
@@ -125,6 +132,7 @@ class Subscription:
         edited_folders = [folder for folder, _ in self._interest.edited]
         in_use = {self._interest.shown, *self._touched, *edited_folders}
         for folder in list(self._watched.environments):
+            self._give_way()
             with self._reporting():
                 self._watched.follow_files(folder, in_use)
             with self._reporting():
@@ -188,6 +196,7 @@ class Subscription:
         entries = [entry for folder, entry in self._interest.edited if folder == loaded.folder]
         for entry in entries:
             if folded(entry.name) not in told.edited:
+                self._give_way()
                 self._update.settings.append(_settings_or_error(loaded, entry))
         told.edited = {folded(entry.name) for entry in entries}
 
@@ -227,7 +236,7 @@ class Subscription:
         found = None
         try:
             if environment.loaded:
-                found = problems.of_settings(environment.loaded)
+                found = problems.of_settings(environment.loaded, self._give_way)
             else:
                 found = [Problem(Severity.ERROR, environment.folder, environment.error)]
         finally:
@@ -281,8 +290,14 @@ class Subscription:
 class ListSubscription(Subscription):
     """Follows the user's list, for a window on this machine."""
 
-    def __init__(self, watched: WatchedList, inbox: Inbox, cancel: threading.Event) -> None:
-        super().__init__(watched, inbox, cancel)
+    def __init__(
+        self,
+        watched: WatchedList,
+        inbox: Inbox,
+        cancel: threading.Event,
+        give_way: Callable[[], object],
+    ) -> None:
+        super().__init__(watched, inbox, cancel, give_way)
         self._list = watched
 
     def _follow_list(self) -> None:

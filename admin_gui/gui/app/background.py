@@ -153,11 +153,17 @@ class LatestJob:
         self.cancel()
         cancel = threading.Event()
         self._cancel = cancel
-        self._background.run(
-            partial(work, cancel),
-            partial(self._deliver, cancel, done),
-            partial(self._deliver, cancel, failed),
-        )
+
+        def start() -> None:
+            if not cancel.is_set() and not self._background.closed.is_set():
+                self._background.run(
+                    partial(work, cancel),
+                    partial(self._deliver, cancel, done),
+                    partial(self._deliver, cancel, failed),
+                )
+
+        # Only once the window has painted, which would take twice as long beside the job.
+        QTimer.singleShot(0, self._background, start)
 
     def cancel(self) -> None:
         """Tells the job under way to stop, and drops its outcome."""

@@ -40,3 +40,10 @@ class Node(NamedTuple):
     #: An entry's name, or a type's class.
     name: str = ""
     package: Package | None = None
+
+    @classmethod
+    def of_entry(cls, folder: HostPath, name: str) -> Node:
+        """Returns the row of a source or target, or for the empty name that of the environment."""
+        if name:
+            return cls(NodeKind.ENTRY, folder, name)
+        return cls(NodeKind.ENVIRONMENT, folder)

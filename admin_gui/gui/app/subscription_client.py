@@ -97,8 +97,10 @@ class LocalClient(SubscriptionClient):
         subscription: str,
         on_update: Callable[[Update], object],
         on_failure: Callable[[Exception], object],
+        give_way: Callable[[], object],
     ) -> None:
         super().__init__(on_update)
+        self._give_way = give_way
         self._subscription = subscription
         self._on_failure = on_failure
 
@@ -112,9 +114,9 @@ class LocalClient(SubscriptionClient):
         Host().watching.attend(attention.subscription, attention.interest)
 
     def _run(self) -> None:
-        host = Host(Request(cancel=self._cancel, on_progress=self._receive))
+        request = Request(cancel=self._cancel, on_progress=self._receive, give_way=self._give_way)
         try:
-            host.watching.follow(self._subscription)
+            Host(request).watching.follow(self._subscription)
         except Exception as error:
             self._on_failure(error)
         finally:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from admin_gui.gui.app.background import Background
+from admin_gui.gui.app.giving_way import GivingWay
 from admin_gui.gui.app.subscription_client import LocalClient, SubscriptionClient
 from admin_gui.model.contact import Contact
 from admin_gui.model.hosts import HostPath, Server, server_of
@@ -56,7 +57,10 @@ class Subscriptions:
         #: What has come from the hosts, and waits for the window's thread.
         self._arrived: collections.deque[Callable[[], object]] = collections.deque()
         self._local = LocalClient(
-            local_subscription, partial(self._arrive, on_update, None), self._raise_later
+            local_subscription,
+            partial(self._arrive, on_update, None),
+            self._raise_later,
+            GivingWay(background).give_way,
         )
         self._servers: dict[Server, ServerClient] = {}
         self._folders_on_servers: list[HostPath] = []

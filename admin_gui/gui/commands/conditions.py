@@ -38,7 +38,7 @@ def is_on_server(context: CommandContext) -> bool:
 def has_disabled_entries(context: CommandContext) -> bool:
     """Holds if a source or target of the selected environment is disabled."""
     view = _view(context)
-    return view is not None and not all(map(view.is_enabled, view.entries()))
+    return view is not None and bool(view.disabled_names)
 
 
 def has_code_to_accept(context: CommandContext) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabBar, QWidget
@@ -60,17 +60,32 @@ class OutcomePane(QWidget):
         self.bar.addTab("Records")
         self.bar.addTab("Tables")
         self.bar.setTabToolTip(1, "What it would create. It may connect, and writes nothing.")
-        self.records = GivenTable()
-        self.tables = inputs.text_view("Tables as planned", role="page")
-        self.tables.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.message = EmptyView()
         self.notice = NoticeBar()
         self._pages = QStackedWidget(self)
-        for page in (self.message, self.records, self.tables):
-            self._pages.addWidget(page)
+        self._pages.addWidget(self.message)
         above = layouts.frame(layouts.row(self.bar, layouts.STRETCH), "header")
         self.setLayout(layouts.column(above, self.notice, self._pages, gap=0, grow=self._pages))
         self.bar.currentChanged.connect(self._turn)
+
+    @cached_property
+    def records(self) -> GivenTable:
+        """The page of records. It is made for the first answer, so that the tab opens sooner."""
+        records = GivenTable()
+        self._add_page(records)
+        return records
+
+    @cached_property
+    def tables(self) -> QPlainTextEdit:
+        """The page of tables, which is made likewise."""
+        tables = inputs.text_view("Tables as planned", role="page")
+        tables.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self._add_page(tables)
+        return tables
+
+    def _add_page(self, page: QWidget) -> None:
+        self._pages.addWidget(page)
+        QWidget.setTabOrder(self.bar, page)
 
     @property
     def is_up_to_date(self) -> bool:

@@ -13,7 +13,7 @@ from admin_gui.gui.app.activity import Activity, look
 from admin_gui.gui.app.background import LatestJob
 from admin_gui.gui.app.installing import INSTALL, install_libraries
 from admin_gui.gui.app.load_question import ask_about_loads
-from admin_gui.gui.app.node import Node, NodeKind
+from admin_gui.gui.app.node import Node
 from admin_gui.gui.app.trial_tips import PREVIEW_TIP, TEST_TIP, TRY_TIP
 from admin_gui.gui.app.unsettled_calls import UNSETTLED, CallLeft
 from admin_gui.gui.app.workspace import Workspace
@@ -129,9 +129,7 @@ class Editor(Page):
     @property
     def node(self) -> Node:
         """The row of the tree that stands for it."""
-        if self.name:
-            return Node(NodeKind.ENTRY, self.folder, self.name)
-        return Node(NodeKind.ENVIRONMENT, self.folder)
+        return Node.of_entry(self.folder, self.draft.entry.name)
 
     def focus(self) -> None:
         """Gives the keyboard to the first field."""

@@ -29,6 +29,16 @@ _MEASURED_ROWS = 30
 #: The room for a cell's icon and the gap after it.
 _ICON_ROOM = 22
 _Role = Qt.ItemDataRole
+#: Qt asks each cell about many more.
+_CELL_ROLES = frozenset(
+    [
+        _Role.DisplayRole,
+        _Role.DecorationRole,
+        _Role.ForegroundRole,
+        _Role.ToolTipRole,
+        _Role.TextAlignmentRole,
+    ]
+)
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -103,8 +113,11 @@ class _RowModel(QAbstractTableModel):
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         """Returns one aspect of a cell."""
-        cell = self.cells(index.row())[index.column()]
-        column = self.columns[index.column()]
+        if role not in _CELL_ROLES:
+            return None
+        number = index.column()
+        cell = self.cells(index.row())[number]
+        column = self.columns[number]
         if role == _Role.DisplayRole:
             return " ".join(cell.text[:600].split())
         if role == _Role.DecorationRole:

@@ -27,13 +27,14 @@ class FrontTab(QObject):
     def begin(self) -> None:
         """Follows the selection from now on."""
         self._context.workspace.selection_changed.connect(self._soon.start)
+        self._context.tabs.opening_ended.connect(self._soon.start)
         self._follow_selection()
 
     def _follow_selection(self) -> None:
         tabs = self._context.tabs
         environment = self._context.workspace.current
         front = tabs.currentWidget()
-        if environment is None or not isinstance(front, Page):
+        if environment is None or tabs.is_opening or not isinstance(front, Page):
             return
         if not front.is_of_one_environment or front.folder == environment.folder:
             return

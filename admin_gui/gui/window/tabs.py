@@ -33,6 +33,8 @@ class Tabs(QTabWidget):
 
     #: A tab opened, closed, came to the front, or changed between saved and unsaved.
     changed = Signal()
+    #: An editor that was being opened is there, or has failed to open.
+    opening_ended = Signal()
     #: An editor's Try, Preview or Contents was pressed, and its entry is selected.
     try_pressed = Signal()
     preview_pressed = Signal()
@@ -50,6 +52,8 @@ class Tabs(QTabWidget):
         #: By environment, the page that was in front last.
         self._latest: dict[HostPath, Page] = {}
         self._is_keeping_selection = False
+        #: Whether the selected row's editor is about to come to the front.
+        self.is_opening = False
         self.tabBar().tabMoved.connect(self._moved)
         self.tabCloseRequested.connect(lambda index: self.close_pages([self._pages[index]]))
         self.currentChanged.connect(self._came_to_front)
@@ -107,10 +111,25 @@ class Tabs(QTabWidget):
         """Opens a source or target, or with the empty name the environment's own settings."""
         editor = self.editor_of(folder, name)
         if editor is None:
-            editor = self._open_editor(folder, self._workspace.view(folder).entry(name), None)
+            entry = self._workspace.view(folder).entry(name)
+            with self._opening(Node.of_entry(folder, entry.name)):
+                editor = self._open_editor(folder, entry, None)
         self.setCurrentWidget(editor)
         editor.focus()
         return editor
+
+    @contextlib.contextmanager
+    def _opening(self, node: Node) -> Iterator[None]:
+        """Selects a row at once, so that the tree is painted while the settings are read."""
+        was_opening = self.is_opening
+        self.is_opening = True
+        try:
+            if not self._is_keeping_selection:
+                self._workspace.select(node)
+            yield
+        finally:
+            self.is_opening = was_opening
+            self.opening_ended.emit()
 
     def recover(self, state: DraftState) -> Editor:
         """Opens an editor with the edits that a crashed window has left."""

@@ -77,7 +77,10 @@ def _names(settings: Mapping[str, Stored], parameter: Parameter) -> list[str]:
 
 def _stray_columns(table: Parameter, settings: Mapping[str, Stored]) -> Iterator[ShapingFault]:
     keys = [column.key for column in table.columns]
-    for index, row in enumerate(rows_of(table, settings)):
+    rows = rows_of(table, settings)
+    if set().union(*rows).issubset(keys):
+        return
+    for index, row in enumerate(rows):
         for key in sorted(row.keys() - keys):
             text = f"There is no such column. The columns are: {', '.join(keys)}."
             yield ShapingFault(table.key, (index, key), text)
@@ -96,6 +99,8 @@ def row_faults(
             yield ShapingFault(FILTER.key, (index, "where"), str(error))
     claims: dict[tuple[str, ...], int] = {}
     for index, row in enumerate(mappings):
+        if row.only_lists:
+            continue  # there may be thousands
         found = list(_cell_faults(row))
         for column, claim, text in () if found else _claims(row):
             earlier = claims.setdefault(claim, index)

@@ -38,6 +38,13 @@ class MappingRow(msgspec.Struct, frozen=True):
         return ":" in self.file
 
     @property
+    def only_lists(self) -> bool:
+        """Whether it names a field of a file, and changes nothing about it."""
+        if self.name or self.conversion:
+            return False
+        return bool(self.file) and self.field not in ("", OTHER_FIELDS)
+
+    @property
     def is_mask(self) -> bool:
         """Whether it hides its field's values."""
         return self.conversion == ConversionKind.MASK

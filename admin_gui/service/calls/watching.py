@@ -43,10 +43,13 @@ class WatchingCalls(HostCalls):
         """Gives an `Update` to `on_progress` whenever something has changed, until cancelled."""
         from admin_gui.actions.watching.subscription import ListSubscription
 
+        request = self._request
         watched = _lists.pop(subscription)
         try:
-            rounds = ListSubscription(watched, _inboxes[subscription], self._request.cancel)
-            rounds.run(self._request.on_progress)
+            rounds = ListSubscription(
+                watched, _inboxes[subscription], request.cancel, request.give_way
+            )
+            rounds.run(request.on_progress)
         finally:
             del _inboxes[subscription]
 
