@@ -1,3 +1,3 @@
 """Target Adapter Administration: set up, start and watch the targets of replicated Adabas data."""
 
-__version__ = "0.2.1"
+__version__ = "0.2.2"

@@ -56,10 +56,9 @@ def _table(layout: Layout) -> Iterator[str]:
 
 
 def types() -> Iterator[str]:
-    yield (
-        "## Standard settings\n\nEvery source has `description` and `enabled`. Every "
-        "target has these:\n"
-    )
+    yield "## Standard settings\n\nEvery source has these:\n"
+    yield from _table([settings.DESCRIPTION, settings.running_group("source", [])])
+    yield "\nEvery target has these:\n"
     yield from _table([settings.DESCRIPTION, settings.running_group("target", [])])
     yield "\nAn environment has these, set in Environment > Settings or with `configure`:\n"
     yield from _table(settings.ENVIRONMENT)

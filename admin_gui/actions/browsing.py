@@ -7,7 +7,7 @@ import stat
 from pathlib import Path
 
 from admin_gui.environment.folder import CONTEXT
-from admin_gui.model.folder_listing import MOST_ITEMS, FolderItem, FolderListing, ItemKind
+from admin_gui.model.folder_listing import MOST_ITEMS, FolderItem, FolderItemKind, FolderListing
 from admin_gui.sdk.errors import AdminError
 
 
@@ -89,10 +89,12 @@ def _item(path: Path) -> FolderItem:
     try:
         status = path.stat()
     except OSError:
-        return FolderItem(path.name, str(path), ItemKind.MISSING)
+        return FolderItem(path.name, str(path), FolderItemKind.MISSING)
     if not stat.S_ISDIR(status.st_mode):
-        return FolderItem(path.name, str(path), ItemKind.FILE, status.st_size, status.st_mtime)
-    kind = ItemKind.FOLDER
+        return FolderItem(
+            path.name, str(path), FolderItemKind.FILE, status.st_size, status.st_mtime
+        )
+    kind = FolderItemKind.FOLDER
     if os.path.exists(path / CONTEXT):
-        kind = ItemKind.ENVIRONMENT
+        kind = FolderItemKind.ENVIRONMENT
     return FolderItem(path.name, str(path), kind, modified=status.st_mtime)

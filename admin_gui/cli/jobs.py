@@ -6,6 +6,7 @@ import click
 
 from admin_gui.cli import arguments, calling
 from admin_gui.model.hosts import HostPath
+from admin_gui.sdk.errors import AdminError
 from admin_gui.service.caller_files import CallerFiles
 
 
@@ -36,6 +37,8 @@ def preview(folder: HostPath, name: str) -> None:
     Nothing is written.
     """
     shown = calling.call(folder, lambda service: service.trials.preview(name))
+    if shown.reason:
+        raise AdminError(shown.reason)
     for line in shown.text.splitlines():
         click.echo(arguments.printable(line.expandtabs()))
     for gap in shown.gaps:

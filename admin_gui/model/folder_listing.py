@@ -10,7 +10,7 @@ import msgspec
 MOST_ITEMS = 2000
 
 
-class ItemKind(Enum):
+class FolderItemKind(Enum):
     """What an item of a folder is."""
 
     #: A folder with a context.xml.
@@ -26,7 +26,7 @@ class FolderItem(msgspec.Struct, frozen=True):
 
     name: str
     path: str
-    kind: ItemKind
+    kind: FolderItemKind
     #: A file's length in bytes.
     size: int = 0
     #: When it was last changed, in seconds since 1970.
@@ -35,7 +35,7 @@ class FolderItem(msgspec.Struct, frozen=True):
     @property
     def is_folder(self) -> bool:
         """Whether it can be opened to show more."""
-        return self.kind in (ItemKind.ENVIRONMENT, ItemKind.FOLDER)
+        return self.kind in (FolderItemKind.ENVIRONMENT, FolderItemKind.FOLDER)
 
 
 class FolderListing(msgspec.Struct, frozen=True):

@@ -59,6 +59,8 @@ class TargetCall(msgspec.Struct, tag=True):
     reason: str = ""
     traceback: str = ""
     is_over: bool = False
+    #: pip's names of the libraries for want of which it has failed.
+    libraries_to_install: list[str] = []
 
 
 class PrintedLine(msgspec.Struct, frozen=True, tag=True):
@@ -114,6 +116,8 @@ class FirstEvents(msgspec.Struct):
     reason: str
     traceback: str
     printed: str
+    #: pip's names of the libraries for want of which it has failed.
+    libraries_to_install: list[str] = []
 
     @property
     def summary(self) -> str:
@@ -135,3 +139,7 @@ class Preview(msgspec.Struct):
     name_faults: list[str]
     #: Whether the target made it although it could not connect.
     is_unconnected: bool = False
+    #: Says which libraries are missing, if there is no text for want of some.
+    reason: str = ""
+    #: pip's names of those libraries.
+    libraries_to_install: list[str] = []

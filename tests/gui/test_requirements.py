@@ -5,7 +5,7 @@ import sys
 import threading
 
 import pytest
-from PySide6.QtWidgets import QApplication, QProgressDialog
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QProgressDialog
 
 from admin_gui.actions.packages import requirements
 from admin_gui.actions.running import steering
@@ -13,11 +13,13 @@ from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status import monitor
 from admin_gui.environment import user_folders
 from admin_gui.model.consent import ConsentNeeded
+from admin_gui.model.editor_layout import EditorTab
 from admin_gui.packages import trust
 from admin_gui.packages.process import failures
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
 from tests.fixtures import agreeing
+from tests.gui.test_authoring import send
 from tests.packages.requirements import wheels
 from tests.packages.sources import target
 
@@ -227,3 +229,87 @@ def test_only_the_name_of_a_library_reaches_pip(site, name):
 def test_a_driver_is_offered_in_the_versions_that_the_program_works_with(site):
     with pytest.raises(ConsentNeeded, match=r"psycopg\[binary\].*>=3\.2"):
         Host().environment(site.folder).packages.install_libraries(["psycopg[binary]"])
+
+
+NEEDING = """
+from admin_gui.sdk import AbstractTarget
+
+class Needing(AbstractTarget):
+    def create(self, event):
+        import tinylib
+
+    def preview(self, events):
+        import tinylib
+        return "the tables"
+"""
+READING = """
+from admin_gui.sdk import AbstractReader
+
+class Reading(AbstractReader):
+    can_peek = True
+
+    def open(self, context):
+        import tinylib
+
+    def eof(self):
+        return True
+
+    def read(self, context):
+        return None
+"""
+
+
+@pytest.fixture
+def needing(opened, write, admin, operator):
+    """The Demo, in which the selected target Mine lacks tinylib for Try and for Preview."""
+    admin("register", opened, write("mine/needing.py", NEEDING))
+    admin("add", opened, "target", "Mine", "Needing")
+    operator.select("Mine")
+    return opened
+
+
+def test_a_try_offers_the_library_that_it_lacks(operator, needing):
+    def install_and_send_again(dialog):
+        assert "tinylib" in send(operator, dialog)
+        operator.press("Install", dialog, "Install")
+        assert "Mine took" in send(operator, dialog)
+        operator.press("Close", dialog)
+
+    operator.choose("Try", install_and_send_again)
+
+
+def test_a_preview_offers_the_library_that_it_lacks_and_is_then_shown(operator, needing):
+    def read(dialog):
+        assert dialog.findChild(QPlainTextEdit).toPlainText() == "the tables"
+        operator.press("Close", dialog)
+
+    operator.choose("Preview", "Install", read)
+
+
+def test_the_data_tab_offers_the_library_that_its_tables_need(operator, needing):
+    form = operator.open("Mine").form
+    form.show_tab(EditorTab.DATA)
+    outcome = form.data_tab.outcome
+    operator.until(lambda: form.data_tab.is_up_to_date)
+    outcome.bar.setCurrentIndex(1)
+    operator.until(outcome.notice.isVisible)
+    operator.press("Install", outcome, "Install")
+    operator.until(lambda: outcome.tables.toPlainText() == "the tables")
+
+
+def test_the_command_preview_fails_without_the_library(needing, admin):
+    assert "Install tinylib." in admin("preview", needing, "Mine", status=1).stderr
+
+
+def test_a_sources_try_offers_the_library_and_reads_again(operator, opened, write, admin):
+    admin("register", opened, write("mine/reading.py", READING))
+    admin("add", opened, "source", "Mine", "Reading")
+    operator.select("Mine")
+
+    def install(dialog):
+        operator.until(lambda: not dialog.is_busy)
+        operator.press("Install", dialog, "Install")
+        operator.until(lambda: "has opened" in dialog.outcome.message.text())
+        operator.press("Close", dialog)
+
+    operator.choose("Try", install)

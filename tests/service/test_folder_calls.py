@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from admin_gui.actions import browsing
-from admin_gui.model.folder_listing import ItemKind
+from admin_gui.model.folder_listing import FolderItemKind
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
 
@@ -32,9 +32,9 @@ def names(listing):
 def test_folders_come_first_and_an_environment_is_told_from_a_folder(folders, top):
     listing = folders.listing(str(top))
     assert [(item.name, item.kind) for item in listing.items] == [
-        ("data", ItemKind.FOLDER),
-        ("Production", ItemKind.ENVIRONMENT),
-        ("a.txt", ItemKind.FILE),
+        ("data", FolderItemKind.FOLDER),
+        ("Production", FolderItemKind.ENVIRONMENT),
+        ("a.txt", FolderItemKind.FILE),
     ]
     assert listing.items[2].size == 5
     assert listing.parent == str(top.parent)
@@ -71,7 +71,7 @@ def test_browsing_begins_at_the_nearest_folder_that_is_there(folders, top):
 def test_a_typed_path_may_be_relative_or_begin_at_home(folders, top):
     assert folders.look_up("../a.txt", str(top / "data")).path == str(top / "a.txt")
     assert folders.look_up("~", str(top)).path == str(Path.home())
-    assert folders.look_up("new.csv", str(top)).kind is ItemKind.MISSING
+    assert folders.look_up("new.csv", str(top)).kind is FolderItemKind.MISSING
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only there may a name be any bytes.")
@@ -79,7 +79,7 @@ def test_odd_items_do_not_spoil_a_listing(folders, tmp_path):
     (tmp_path / os.fsdecode(b"caf\xe9")).touch()
     (tmp_path / "loop").symlink_to("loop")
     items = folders.listing(str(tmp_path)).items
-    assert [(item.name, item.kind) for item in items] == [("loop", ItemKind.MISSING)]
+    assert [(item.name, item.kind) for item in items] == [("loop", FolderItemKind.MISSING)]
 
 
 def test_a_new_folder_has_the_name_as_typed(folders, top):

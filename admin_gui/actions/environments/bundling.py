@@ -9,7 +9,7 @@ import msgspec
 
 from admin_gui.actions.environments import copy_plans, package_copies
 from admin_gui.actions.versions import comparing, snapshots
-from admin_gui.actions.versions.snapshots import Snapshot
+from admin_gui.actions.versions.snapshots import FilesSnapshot
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.files import write_file
 from admin_gui.model.entries import Kind
@@ -40,7 +40,7 @@ def pack(loaded: LoadedEnvironment, names: Iterable[str]) -> Bundle:
     )
 
 
-def _packed(snapshot: Snapshot, package: Package) -> BundledPackage:
+def _packed(snapshot: FilesSnapshot, package: Package) -> BundledPackage:
     version = snapshot.packages[snapshot.loaded.stored_location(package)]
     if package.form != PackageForm.PATH:
         return BundledPackage(package, version)

@@ -10,7 +10,7 @@ from admin_gui.actions.environments import copy_plans, package_copies, typed_sec
 from admin_gui.actions.environments.copy_plans import CopyPlan
 from admin_gui.actions.replacing import ask_before_replacing
 from admin_gui.actions.versions import snapshots
-from admin_gui.actions.versions.snapshots import Snapshot
+from admin_gui.actions.versions.snapshots import FilesSnapshot
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry
 from admin_gui.environment.files import path_aside
@@ -110,7 +110,7 @@ def _add_package(members: _Members, loaded: LoadedEnvironment, package: Package)
     return f"{folder}/{path.name}"
 
 
-def _settings(snapshot: Snapshot, locations: dict[Package, str]) -> _Members:
+def _settings(snapshot: FilesSnapshot, locations: dict[Package, str]) -> _Members:
     """Returns context.xml and the property tables, for the packages' places in the archive."""
     loaded = snapshot.loaded
     document = snapshot.document()

@@ -14,7 +14,7 @@ from admin_gui.actions.environments.copy_plans import CopyPlan
 from admin_gui.actions.settings import entries
 from admin_gui.actions.settings.saving import recorded
 from admin_gui.actions.versions import snapshots
-from admin_gui.actions.versions.snapshots import Snapshot
+from admin_gui.actions.versions.snapshots import FilesSnapshot
 from admin_gui.adapter.journal import membership
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.adapter.status.status_file import read_status
@@ -289,7 +289,7 @@ def _plan_clone(loaded: LoadedEnvironment) -> CopyPlan:
     return plan
 
 
-def _cloned_context(snapshot: Snapshot, name: str) -> bytes:
+def _cloned_context(snapshot: FilesSnapshot, name: str) -> bytes:
     loaded = snapshot.loaded
     document = snapshot.document()
     disable_all(document)
@@ -305,7 +305,7 @@ def _cloned_context(snapshot: Snapshot, name: str) -> bytes:
     return document.to_bytes()
 
 
-def _cloned_tables(snapshot: Snapshot, folder: Path, name: str) -> dict[Path, bytes]:
+def _cloned_tables(snapshot: FilesSnapshot, folder: Path, name: str) -> dict[Path, bytes]:
     loaded = snapshot.loaded
     tables = {}
     for entry in loaded.environment.entries():

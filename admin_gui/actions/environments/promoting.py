@@ -14,7 +14,7 @@ from admin_gui.actions.settings import undelivered
 from admin_gui.actions.settings.editing import store
 from admin_gui.actions.versions import comparing, snapshots
 from admin_gui.actions.versions.agreed_change import editing_as_agreed
-from admin_gui.actions.versions.snapshots import Snapshot
+from admin_gui.actions.versions.snapshots import FilesSnapshot
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment.change import Change, ChangedMeanwhile
 from admin_gui.model.comparison import ComparedSide
@@ -74,7 +74,7 @@ def promote(
     return Promoted(held, _secrets_to_enter(bundle, afterwards))
 
 
-def _secrets_to_enter(bundle: Bundle, destination: Snapshot) -> list[str]:
+def _secrets_to_enter(bundle: Bundle, destination: FilesSnapshot) -> list[str]:
     """Names the secrets that the promoted entries have in their origin, and lack here."""
     entered = destination.secrets | dict.fromkeys(destination.plain_secrets, "")
     found = []
@@ -223,7 +223,7 @@ class _Promotion:
         return map_texts(stored, lambda text: values.get(text, text))
 
     @cached_property
-    def _origin(self) -> Snapshot:
+    def _origin(self) -> FilesSnapshot:
         """A bundle holds no secret, so a shared one is read where it lies, on this same host."""
         folder = self._plan.bundle.folder
         assert folder is not None

@@ -48,8 +48,9 @@ class CallRecorder:
         match announcement:
             case SecretsFound(secrets):
                 self.mask = masker(secrets)
-            case CallFailed(reason, traceback):
+            case CallFailed(reason, traceback, libraries):
                 self.fail(reason, traceback)
+                self._current().libraries_to_install = libraries
             case CallBegun(name, subject, given):
                 self._begin(TargetCall(name, self.mask(subject), self.mask(given)))
 

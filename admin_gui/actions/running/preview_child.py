@@ -75,9 +75,12 @@ def first_lines(
 def target_preview(
     launch: Launch, choices: Choices, lines: list[Replayed], cancel: threading.Event | None
 ) -> PreviewResult:
-    """Returns what a target says that it would make of some events. Raises `AdminError`."""
+    """Returns what a target would make of some events, or which libraries that needs.
+
+    Raises `AdminError` for any other failure.
+    """
     result = _run(PreviewJob(launch, lines, choices), cancel)
-    if result.reason:
+    if result.reason and not result.libraries_to_install:
         raise AdminError(result.reason)
     return result
 

@@ -56,7 +56,15 @@ def preview(
     except AdminError as error:
         raise AdminError(" ".join([str(error), *name_faults])) from None
     source_names = list(dict.fromkeys(line.source for line in lines))
-    return Preview(result.text, source_names, gaps, name_faults, result.is_unconnected)
+    return Preview(
+        result.text,
+        source_names,
+        gaps,
+        name_faults,
+        result.is_unconnected,
+        result.reason,
+        result.libraries_to_install,
+    )
 
 
 def beginnings(

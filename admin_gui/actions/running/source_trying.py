@@ -36,7 +36,14 @@ def first_events(
     mask = masker(result.secrets)
     schemas = FileSchemas(source.name, key_setting(loaded, source))
     events = [_shown(schemas.item(decode_line(text)), mask) for text in result.lines]
-    return FirstEvents(source.name, events, result.reason, result.traceback, result.printed)
+    return FirstEvents(
+        source.name,
+        events,
+        result.reason,
+        result.traceback,
+        result.printed,
+        result.libraries_to_install,
+    )
 
 
 def _shown(item: Event | Command | Commit, mask: Callable[[str], str]) -> ShownEvent:

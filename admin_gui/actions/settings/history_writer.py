@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import PurePath
 
 from admin_gui.actions.versions import snapshots
-from admin_gui.actions.versions.snapshots import Snapshot
+from admin_gui.actions.versions.snapshots import FilesSnapshot
 from admin_gui.adapter.log import log_file
 from admin_gui.environment.history import History, digest
 from admin_gui.model.versions import SavedVersion
@@ -23,7 +23,7 @@ _CHANGED_OUTSIDE = "Changed outside this program"
 class HistoryWriter:
     """Writes the history around a change, under that change's lock."""
 
-    def __init__(self, before: Snapshot) -> None:
+    def __init__(self, before: FilesSnapshot) -> None:
         """Puts a damaged history aside, and upgrades one that an earlier program wrote."""
         self._before = before
         self._history = History(before.loaded.folder)
@@ -41,7 +41,9 @@ class HistoryWriter:
         if summary:
             self._add(self._before, summary, renamed={}, account="")
 
-    def record(self, after: Snapshot, summary: str, renamed: dict[str, str], reason: str) -> None:
+    def record(
+        self, after: FilesSnapshot, summary: str, renamed: dict[str, str], reason: str
+    ) -> None:
         """Records the change once it is written. If that fails, the next change records it."""
         earlier_marks = self._before.secrets.values()
         changed = sorted(name for name, mark in after.secrets.items() if mark not in earlier_marks)
@@ -73,7 +75,7 @@ class HistoryWriter:
 
     def _add(
         self,
-        snapshot: Snapshot,
+        snapshot: FilesSnapshot,
         summary: str,
         renamed: dict[str, str],
         account: str,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from admin_gui.actions.settings.history_writer import HistoryWriter
 from admin_gui.actions.versions import snapshots
-from admin_gui.actions.versions.snapshots import Snapshot
+from admin_gui.actions.versions.snapshots import FilesSnapshot
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.environment import registry
 from admin_gui.environment.change import Change, changing, on_disk
@@ -74,7 +74,7 @@ def _may_keep_less(before: Environment, after: Environment) -> bool:
     return False
 
 
-def _ask(before: Snapshot, after: Snapshot, summary: str, consent: Consent) -> None:
+def _ask(before: FilesSnapshot, after: FilesSnapshot, summary: str, consent: Consent) -> None:
     from admin_gui.actions.versions.comparing import differences  # only now, to keep `set` quick
 
     shown = differences(before, after)

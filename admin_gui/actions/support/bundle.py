@@ -98,7 +98,7 @@ class _Parts:
         return makers
 
     @cached_property
-    def _snapshot(self) -> snapshots.Snapshot:
+    def _snapshot(self) -> snapshots.FilesSnapshot:
         return snapshots.for_copy(self._loaded)
 
     def _about(self) -> str:

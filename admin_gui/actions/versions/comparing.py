@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from admin_gui.actions.versions.snapshots import Snapshot
+from admin_gui.actions.versions.snapshots import FilesSnapshot
 from admin_gui.model import comparison
 from admin_gui.model.differences import Difference
 from admin_gui.model.entries import Entry
@@ -23,12 +23,14 @@ _DIGEST_KEY = os.urandom(32)
 _fingerprints: dict[bytes, str] = {}
 
 
-def differences(left: Snapshot, right: Snapshot, only: str | None = None) -> list[Difference]:
+def differences(
+    left: FilesSnapshot, right: FilesSnapshot, only: str | None = None
+) -> list[Difference]:
     """Returns all that differs, or what differs in the source or target that is named `only`."""
     return comparison.differences(plain(left), plain(right), only)
 
 
-def plain(snapshot: Snapshot, entries: Iterable[Entry] | None = None) -> SettingsSnapshot:
+def plain(snapshot: FilesSnapshot, entries: Iterable[Entry] | None = None) -> SettingsSnapshot:
     """Returns a snapshot as plain data, with all its entries or with these."""
     view = snapshot.loaded.view
     if entries is None:
@@ -61,7 +63,7 @@ def plain(snapshot: Snapshot, entries: Iterable[Entry] | None = None) -> Setting
     )
 
 
-def fingerprints(snapshot: Snapshot, names: Iterable[str]) -> dict[str, str]:
+def fingerprints(snapshot: FilesSnapshot, names: Iterable[str]) -> dict[str, str]:
     """Returns a text that is equal for equal secrets, for each of these that is set.
 
     It is drawn at random, so it tells nothing of a secret to the machine that it may go to.

@@ -37,7 +37,7 @@ _MARK_LENGTH = 12
 
 
 @dataclass
-class Snapshot:
+class FilesSnapshot:
     """Holds context.xml and the properties files, with a reference or a mask for each secret."""
 
     #: The environment as `context` has it, with the packages as they are today.
@@ -58,7 +58,7 @@ class Snapshot:
         """Returns something that is equal for equal settings and secrets, and is never shown."""
         return self.context, self.tables, self.secrets, self.plain_secrets
 
-    def whole(self) -> Snapshot:
+    def whole(self) -> FilesSnapshot:
         """Returns itself for those who copy or overwrite tables, or raises if one is unread."""
         for reason in self.unread.values():
             raise AdminError(reason)
@@ -118,13 +118,13 @@ def mark(token: str) -> str:
     return history.digest(token.encode())[:_MARK_LENGTH]
 
 
-def current(loaded: LoadedEnvironment) -> Snapshot:
+def current(loaded: LoadedEnvironment) -> FilesSnapshot:
     """Takes a snapshot of what is on disk."""
     context = read_document(loaded.folder).original
     return take(loaded, context, on_disk, loaded.environment.secrets.readable_tokens())
 
 
-def for_copy(loaded: LoadedEnvironment) -> Snapshot:
+def for_copy(loaded: LoadedEnvironment) -> FilesSnapshot:
     """Takes the snapshot for an export or a clone, or raises if a part of it would be lost."""
     snapshot = current(loaded).whole()
     snapshot.refuse_gone_settings(snapshot.loaded.environment.entries())
@@ -136,7 +136,7 @@ def take(
     context: bytes,
     table_at: Callable[[Path], bytes | None],
     tokens: Mapping[str, str],
-) -> Snapshot:
+) -> FilesSnapshot:
     """Takes a snapshot of these contents. `known` is any state of the same environment."""
     loaded = _loaded_from(known, context)
     tables = {}
@@ -154,18 +154,18 @@ def take(
             tables[entry.name] = data
     packages = {loaded.stored_location(each): _version(loaded, each) for each in loaded.packages}
     marks = {name: mark(token) for name, token in tokens.items()}
-    snapshot = Snapshot(loaded, context, tables, packages, marks, unread)
+    snapshot = FilesSnapshot(loaded, context, tables, packages, marks, unread)
     _hide_secrets(snapshot)
     return snapshot
 
 
-def of_version(loaded: LoadedEnvironment, number: int) -> Snapshot:
+def of_version(loaded: LoadedEnvironment, number: int) -> FilesSnapshot:
     """Reads a version from the history, by its number."""
     past = History(loaded.folder)
     return of_manifest(loaded, past.manifest(past.version(number)))
 
 
-def of_manifest(loaded: LoadedEnvironment, manifest: Manifest) -> Snapshot:
+def of_manifest(loaded: LoadedEnvironment, manifest: Manifest) -> FilesSnapshot:
     """Reads a version from the history, and hides the secrets that an earlier program kept."""
     past = History(loaded.folder)
     context = past.content(manifest["context"])
@@ -178,7 +178,7 @@ def of_manifest(loaded: LoadedEnvironment, manifest: Manifest) -> Snapshot:
             code = trust.own_digest(package)
         packages[location] = PackageVersion(version, code)
     unread = dict(manifest["unread"])
-    snapshot = Snapshot(then, context, tables, packages, manifest["secrets"], unread)
+    snapshot = FilesSnapshot(then, context, tables, packages, manifest["secrets"], unread)
     _hide_secrets(snapshot)
     return snapshot
 
@@ -233,7 +233,7 @@ def _columns(loaded: LoadedEnvironment, entry: Entry) -> list[Parameter]:
     return found.columns if found else []
 
 
-def _numbered_rows(snapshot: Snapshot, entry: Entry) -> dict[int, dict[str, str]]:
+def _numbered_rows(snapshot: FilesSnapshot, entry: Entry) -> dict[int, dict[str, str]]:
     if entry.name not in snapshot.tables:
         return {}
     path = snapshot.loaded.properties_path(entry)
@@ -241,7 +241,7 @@ def _numbered_rows(snapshot: Snapshot, entry: Entry) -> dict[int, dict[str, str]
     return numbered_rows(lines, snapshot.loaded.property_keys(entry))
 
 
-def _hide_secrets(snapshot: Snapshot) -> None:
+def _hide_secrets(snapshot: FilesSnapshot) -> None:
     """Puts a reference in the place of each plain secret, and a mask for one in a note."""
     loaded = snapshot.loaded
     edits = {}
@@ -264,7 +264,7 @@ def _hide_secrets(snapshot: Snapshot) -> None:
         snapshot.context = notes.masked_context(path, snapshot.context, secret_keys(loaded))
 
 
-def _edits_that_hide(snapshot: Snapshot, entry: Entry) -> dict[str, Stored]:
+def _edits_that_hide(snapshot: FilesSnapshot, entry: Entry) -> dict[str, Stored]:
     """Returns each setting that has a plain secret, by its key in context.xml."""
     settings = snapshot.loaded.settings(entry, with_properties=False)
     hidden = _with_references(snapshot, entry, settings)
@@ -275,7 +275,7 @@ def _edits_that_hide(snapshot: Snapshot, entry: Entry) -> dict[str, Stored]:
 
 
 def _with_references(
-    snapshot: Snapshot, entry: Entry, settings: dict[str, Stored]
+    snapshot: FilesSnapshot, entry: Entry, settings: dict[str, Stored]
 ) -> dict[str, Stored]:
     """Returns settings with a reference in the place of each secret in plain text.
 
@@ -291,7 +291,7 @@ def _with_references(
     return secret_fields.masked(snapshot.loaded, entry, settings, stand_in)
 
 
-def _hidden_table(snapshot: Snapshot, entry: Entry) -> bytes:
+def _hidden_table(snapshot: FilesSnapshot, entry: Entry) -> bytes:
     data = snapshot.tables[entry.name]
     columns = table_columns(snapshot.loaded, entry)
     if not columns.secret_keys and not may_hold_credentials(data.decode("latin-1")):
@@ -304,7 +304,7 @@ def _hidden_table(snapshot: Snapshot, entry: Entry) -> bytes:
     return data
 
 
-def _cells_that_hide(snapshot: Snapshot, entry: Entry) -> dict[properties.CellAddress, str]:
+def _cells_that_hide(snapshot: FilesSnapshot, entry: Entry) -> dict[properties.CellAddress, str]:
     """Returns a new text for each cell that has a plain secret, under each key of its column."""
     columns = _columns(snapshot.loaded, entry)
     numbered = _numbered_rows(snapshot, entry)

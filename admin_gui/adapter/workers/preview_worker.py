@@ -52,6 +52,7 @@ def work(job: PeekJob | PreviewJob, channel: Channel[None, PreviewStep | Preview
                 result.text = _shortened(str(text))
     lifecycle.close(hosted)
     result.reason = hosted.startup.reason
+    result.libraries_to_install = hosted.startup.libraries_to_install
     if not isinstance(hosted.error, AdminError):  # which says all that there is to mend
         result.traceback = hosted.startup.traceback
     result.secrets = hosted.secrets

@@ -57,6 +57,8 @@ class CallFailed(Struct, tag=True):
 
     reason: str
     traceback: str
+    #: pip's names of the libraries for want of which it has failed.
+    libraries_to_install: list[str] = []
 
 
 #: These travel among what is printed, since two pipes would not keep their order.
@@ -98,6 +100,8 @@ class PreviewResult(Struct, tag=True):
     #: Why it failed, if it did.
     reason: str = ""
     traceback: str = ""
+    #: pip's names of the libraries for want of which it has failed.
+    libraries_to_install: list[str] = []
     #: The parent adds what the worker has printed.
     printed: str = ""
     secrets: list[str] = []

@@ -19,7 +19,7 @@ from admin_gui.adapter.workers.trial_messages import (
 )
 from admin_gui.model.startup import StartupState
 from admin_gui.packages.loading import lifecycle
-from admin_gui.packages.process import failures, protocol
+from admin_gui.packages.process import protocol
 from admin_gui.packages.process.channel import Channel, flush_standard_streams
 from admin_gui.process_tuning import tune_target_process
 from admin_gui.sdk import feeding
@@ -73,7 +73,7 @@ class TryWorker:
             try:
                 self._deliver(hosted)
             except BaseException as error:
-                hosted.fail(failures.reason(error, self._call), failures.traceback_text(error))
+                hosted.fail_with(error, self._call)
         self._announce_failure(hosted)
         # What `close` raises is shown too.
         hosted.startup.reason = ""
@@ -104,7 +104,8 @@ class TryWorker:
         if len(traceback) > MAX_TEXT:
             # Cut between lines, so that no half of a secret is left for the mask to miss.
             traceback = traceback[-MAX_TEXT:].partition("\n")[2]
-        self._announce(CallFailed(hosted.startup.reason, traceback))
+        startup = hosted.startup
+        self._announce(CallFailed(startup.reason, traceback, startup.libraries_to_install))
 
     def _deliver(self, hosted: lifecycle.HostedComponent) -> None:
         job = self._job

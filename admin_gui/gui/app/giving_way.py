@@ -31,10 +31,11 @@ class GivingWay:
         self._is_answered = threading.Event()
         self._is_answered.set()
         self._deadline = 0.0
+        self._is_closed = False
 
     def give_way(self) -> None:
         """Waits for a busy window. Any other thread may call it between the steps of its work."""
-        if time.thread_time() - self._clock.last_pause < _WORK_SECONDS:
+        if self._is_closed or time.thread_time() - self._clock.last_pause < _WORK_SECONDS:
             return
         if self._is_answered.is_set():
             self._deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
@@ -42,3 +43,8 @@ class GivingWay:
             self._background.post(self._is_answered.set)
         self._is_answered.wait(self._deadline - time.monotonic())
         self._clock.last_pause = time.thread_time()
+
+    def close(self) -> None:
+        """Lets all work go on from now on, since the window is about to wait for its end."""
+        self._is_closed = True
+        self._is_answered.set()

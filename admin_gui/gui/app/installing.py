@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QWidget
 
@@ -33,3 +33,15 @@ def install_libraries(
             calling.call_on(parent, server_of(folder), doing, install, threading.Event())
         return True
     return False
+
+
+def install_button(
+    parent: QWidget, folder: HostPath, names: Sequence[str], then: Callable[[], object]
+) -> dict[str, Callable[[], object]]:
+    """Returns a notice bar's button that installs libraries and goes on, or none for no names."""
+
+    def install() -> None:
+        if install_libraries(None, parent, folder, names):
+            then()
+
+    return {INSTALL: install} if names else {}

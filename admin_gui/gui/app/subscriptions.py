@@ -56,11 +56,12 @@ class Subscriptions:
         self._on_contact = on_contact
         #: What has come from the hosts, and waits for the window's thread.
         self._arrived: collections.deque[Callable[[], object]] = collections.deque()
+        self._giving_way = GivingWay(background)
         self._local = LocalClient(
             local_subscription,
             partial(self._arrive, on_update, None),
             self._raise_later,
-            GivingWay(background).give_way,
+            self._giving_way.give_way,
         )
         self._servers: dict[Server, ServerClient] = {}
         self._folders_on_servers: list[HostPath] = []
@@ -78,6 +79,7 @@ class Subscriptions:
     def close(self) -> None:
         """Ends every subscription."""
         self._is_closed = True
+        self._giving_way.close()
         clients = [self._local, *self._servers.values()]
         for client in clients:
             client.stop()

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from admin_gui.gui.app.installing import install_libraries
 from admin_gui.gui.app.trial_tips import PREVIEW_TIP
 from admin_gui.gui.commands import conditions
 from admin_gui.gui.commands.authoring import shown_settings
@@ -77,7 +78,11 @@ def preview(context: CommandContext) -> None:
         lambda service: service.trials.preview(name, settings),
         threading.Event(),
     )
-    _show_preview(context.parent, f"Preview of {name}", result)
+    libraries = result.libraries_to_install
+    if not libraries:
+        _show_preview(context.parent, f"Preview of {name}", result)
+    elif install_libraries(context.workspace, context.parent, context.folder, libraries):
+        preview.run(context)
 
 
 def _show_preview(parent: QWidget, title: str, result: Preview) -> None:

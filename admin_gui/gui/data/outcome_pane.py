@@ -10,6 +10,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QPlainTextEdit, QStackedWidget, QTabBar, QWidget
 
 from admin_gui.gui.app.background import Background, LatestJob
+from admin_gui.gui.app.installing import install_button
 from admin_gui.gui.data.given_table import GivenTable
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.empty_view import EmptyView
@@ -236,6 +237,12 @@ class OutcomePane(QWidget):
         self._say("No tables to show", message)
 
     def _show_tables(self, login: object, preview: Preview) -> None:
+        if preview.reason:
+            self._show_preview_error("")
+            folder = self._draft.view.folder
+            buttons = install_button(self, folder, preview.libraries_to_install, self._turn)
+            self.notice.say("warning", preview.reason, buttons)
+            return
         self._working_login = None if preview.is_unconnected else login
         script = preview.text
         if len(script) > _LONGEST_SCRIPT:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import threading
-from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
 from admin_gui.gui.app.background import LatestJob
-from admin_gui.gui.app.installing import INSTALL, install_libraries
+from admin_gui.gui.app.installing import install_button
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.widgets import inputs
 from admin_gui.gui.widgets.notice_bar import NoticeBar
@@ -81,8 +80,9 @@ class ChoicesDialog(prompts.Dialog):
     def _show_offer(self, offer: OfferedValues) -> None:
         self._values = offer.values
         if offer.libraries_to_install:
-            install = partial(self._install, offer.libraries_to_install)
-            self.notice.say("warning", offer.remark, {INSTALL: install})
+            folder = self._draft.view.folder
+            buttons = install_button(self, folder, offer.libraries_to_install, self._ask_again)
+            self.notice.say("warning", offer.remark, buttons)
         elif offer.remark:
             self.notice.say("info", offer.remark)
         elif not offer.values:
@@ -91,10 +91,9 @@ class ChoicesDialog(prompts.Dialog):
             self.notice.hide()
         self._show_matches()
 
-    def _install(self, libraries: list[str]) -> None:
-        if install_libraries(None, self, self._draft.view.folder, libraries):
-            self._search.setFocus()
-            self._ask_server()
+    def _ask_again(self) -> None:
+        self._search.setFocus()
+        self._ask_server()
 
     def _show_failure(self, error: Exception) -> None:
         self.notice.say("error", str(error), {"Try Again": self._ask_server})

@@ -89,13 +89,13 @@ class EnvironmentPreferences(QWidget):
         fields.add("Folder", self.place)
         fields.add("Colour", self.colour)
 
-        heading = labels.label("User Targets", "heading")
+        heading = labels.label("Packages", "heading")
         package_row = layouts.row(self._make_package_list(), self._make_package_buttons())
         return layouts.frame(layouts.column(title, fields, heading, package_row, grow=package_row))
 
     def _make_package_list(self) -> QLayout:
         self.packages = labels.named(
-            QTreeWidget(), "User Targets", uniformRowHeights=True, indentation=16
+            QTreeWidget(), "Packages", uniformRowHeights=True, indentation=16
         )
         self.packages.setHeaderLabels(["Name", "Details"])
         self.packages.setColumnWidth(0, 190)

@@ -17,7 +17,7 @@ from admin_gui.gui.theme import icons, style
 from admin_gui.gui.widgets import inputs, labels, layouts, text
 from admin_gui.gui.widgets.row_table import Cell, ColumnSpec, RowTable
 from admin_gui.model.errors import Cancelled
-from admin_gui.model.folder_listing import FolderItem, FolderListing, ItemKind
+from admin_gui.model.folder_listing import FolderItem, FolderItemKind, FolderListing
 from admin_gui.model.hosts import ServerPath
 from admin_gui.sdk.errors import AdminError
 from admin_gui.sdk.plurals import counted
@@ -32,10 +32,10 @@ _COLUMNS = [
     ColumnSpec("Changed"),
 ]
 _ICONS = {
-    ItemKind.ENVIRONMENT: ("environment", "accent"),
-    ItemKind.FOLDER: ("folder", "accent"),
-    ItemKind.FILE: ("file", "muted"),
-    ItemKind.MISSING: ("file", "faint"),
+    FolderItemKind.ENVIRONMENT: ("environment", "accent"),
+    FolderItemKind.FOLDER: ("folder", "accent"),
+    FolderItemKind.FILE: ("file", "muted"),
+    FolderItemKind.MISSING: ("file", "faint"),
 }
 #: The pause in typing a name after which the list is narrowed to it.
 _PAUSE_MS = 250
@@ -133,7 +133,7 @@ class ServerBrowser(prompts.Dialog):
 
         def nearest_listing(host: Host) -> FolderListing:
             listing = host.folders.nearest_listing(start.text, with_files)
-            is_the_choice = listing.folder.kind is ItemKind.ENVIRONMENT
+            is_the_choice = listing.folder.kind is FolderItemKind.ENVIRONMENT
             if self._wanted is Wanted.ENVIRONMENT and is_the_choice and listing.parent:
                 return host.folders.nearest_listing(listing.parent, with_files)
             return listing
@@ -214,7 +214,9 @@ class ServerBrowser(prompts.Dialog):
             self.name.setText(item.name)
 
     def _activate(self, item: FolderItem) -> None:
-        is_the_choice = self._wanted is Wanted.ENVIRONMENT and item.kind is ItemKind.ENVIRONMENT
+        is_the_choice = (
+            self._wanted is Wanted.ENVIRONMENT and item.kind is FolderItemKind.ENVIRONMENT
+        )
         if item.is_folder and not is_the_choice:
             self._open(item.path)
         elif self._wanted is not Wanted.NOTHING:
@@ -226,9 +228,9 @@ class ServerBrowser(prompts.Dialog):
         if item.is_folder and not self._wanted.takes_folders:
             self._open(item.path)
             raise Cancelled
-        if item.kind is ItemKind.MISSING and self._wanted is not Wanted.FILE_OR_NEW_FILE:
+        if item.kind is FolderItemKind.MISSING and self._wanted is not Wanted.FILE_OR_NEW_FILE:
             raise AdminError(f"There is no {item.path} on {self._server}.")
-        if item.kind is ItemKind.FILE and not self._wanted.shows_files:
+        if item.kind is FolderItemKind.FILE and not self._wanted.shows_files:
             raise AdminError(f"{item.path} is a file. Choose a folder.")
         self._chosen = ServerPath(self._server, item.path)
 
@@ -278,7 +280,7 @@ def _icon_button(title: str, icon: str, clicked: Callable[[], object]) -> QToolB
 
 def _cells(item: FolderItem) -> list[Cell | str]:
     size = ""
-    if item.kind is ItemKind.FILE:
+    if item.kind is FolderItemKind.FILE:
         size = text.size(item.size)
     changed = ""
     if item.modified is not None:

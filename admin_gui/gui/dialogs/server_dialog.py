@@ -16,7 +16,7 @@ from admin_gui.gui.dialogs.server_browser import HOME, ServerBrowser, Wanted
 from admin_gui.gui.widgets import inputs, labels, layouts
 from admin_gui.model.connection import DEFAULT_PROGRAM, ConnectionFailure, Unreachable
 from admin_gui.model.errors import Cancelled
-from admin_gui.model.folder_listing import ItemKind
+from admin_gui.model.folder_listing import FolderItemKind
 from admin_gui.model.hosts import Server, ServerPath, is_url
 from admin_gui.sdk.errors import AdminError
 from admin_gui.service.remote import connections
@@ -139,7 +139,7 @@ class ServerDialog(prompts.Dialog):
         item = calling.call_on(
             self, server, f"Asking {server}", lambda host: host.at(server).folders.look_up(typed)
         )
-        return ServerPath(server, item.path), item.kind is ItemKind.ENVIRONMENT
+        return ServerPath(server, item.path), item.kind is FolderItemKind.ENVIRONMENT
 
     def end_other_connections(self, listed: Sequence[ServerPath]) -> list[Server]:
         """Ends those that were tried and are not as listed, or a wrong program would stay in use.

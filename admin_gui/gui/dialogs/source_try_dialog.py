@@ -9,6 +9,7 @@ from functools import partial
 from PySide6.QtWidgets import QDialogButtonBox, QSplitter, QWidget
 
 from admin_gui.gui.app.background import LatestJob
+from admin_gui.gui.app.installing import install_button
 from admin_gui.gui.app.trial_tips import values_tried
 from admin_gui.gui.dialogs import prompts
 from admin_gui.gui.widgets import inputs, layouts
@@ -74,7 +75,7 @@ class SourceTryDialog(prompts.Dialog):
         self._job.run(work, self._show, lambda error: self.outcome.say("error", str(error)))
 
     def _show(self, found: FirstEvents) -> None:
-        buttons = {}
+        buttons = install_button(self, self._folder, found.libraries_to_install, self._read)
         printed = "\n\n".join(filter(None, [found.traceback, found.printed]))
         if printed:
             buttons["Details…"] = partial(prompts.show_text, self, f"Try {self._name}", printed)

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from admin_gui.gui.app.installing import install_button
 from admin_gui.gui.app.trial_tips import values_tried
 from admin_gui.gui.dialogs import host_files, prompts
 from admin_gui.gui.dialogs.questions import with_answer
@@ -173,12 +174,19 @@ class TryDialog(prompts.Dialog):
     def _show_outcome(self, outcome: TryOutcome) -> None:
         self._set_busy(False)
         if outcome.failure:
-            self.outcome.say("error", outcome.failure.reason.partition("\n")[0])
+            libraries = outcome.failure.libraries_to_install
+            buttons = install_button(self, self._folder, libraries, self._say_installed)
+            self.outcome.say("error", outcome.failure.reason.partition("\n")[0], buttons)
         else:
             summary = f"{self._name} took {counted(outcome.event_count, 'event')}."
             icon = "warning" if outcome.name_faults else "good"
             self.outcome.say(icon, " ".join([summary, *outcome.name_faults]))
         self._select_telling_call()
+
+    def _say_installed(self) -> None:
+        """Sends nothing by itself, since a Try really writes."""
+        self.outcome.say("info", "It is installed. Press Send Events to try again.")
+        self.send.setFocus()
 
     def _handle_error(self, consent: Consent, error: Exception) -> None:
         self._set_busy(False)

@@ -114,6 +114,8 @@ class MainWindow(QMainWindow):
 
         self._login_questions: LoginQuestions | None = None
         self._is_painted = False
+        #: The rows that the tree marks as unsaved, each with whether its edits have a fault.
+        self._unsaved: dict[Node, bool] = {}
         self._front_page_folds_views = False
         #: What can wait until the window is painted.
         self._idle_steps: list[Callable[[], object]] = [
@@ -277,9 +279,11 @@ class MainWindow(QMainWindow):
     def _take_idle_step(self) -> None:
         """Takes one step at each turn of the event loop."""
         if self._idle_steps:
-            QTimer.singleShot(5, self, self._take_idle_step)
             step = self._idle_steps.pop(0)
-            step()
+            try:
+                step()
+            finally:
+                QTimer.singleShot(5, self, self._take_idle_step)
 
     def _take_login_questions(self) -> None:
         from admin_gui.gui.window.login_questions import LoginQuestions
@@ -341,8 +345,11 @@ class MainWindow(QMainWindow):
         if has_last_tab_closed and not (focused and self.views.isAncestorOf(focused)):
             self.tree.setFocus()
         self._middle.setCurrentWidget(self.tabs if self.tabs.count() else self.welcome)
-        self.setWindowModified(bool(self.tabs.unsaved()))
-        self.tree.paint_again()
+        unsaved = {editor.node: bool(editor.draft.faults()) for editor in self.tabs.unsaved()}
+        self.setWindowModified(bool(unsaved))
+        if unsaved != self._unsaved:
+            self._unsaved = unsaved
+            self.tree.paint_again()
 
     def _open(self, node: Node) -> None:
         if node in self.workspace.selected_together:

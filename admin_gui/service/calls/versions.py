@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from admin_gui.actions.versions import auditing, comparing, restoring, snapshots
-from admin_gui.actions.versions.snapshots import Snapshot
+from admin_gui.actions.versions.snapshots import FilesSnapshot
 from admin_gui.environment.history import History
 from admin_gui.environment.operations import OperationLog
 from admin_gui.model.operations import Operation
@@ -41,7 +41,7 @@ class VersionCalls(EnvironmentCalls):
         with auditing.asking_for_reason(self._folder):
             return restoring.restore(loaded, number, name, self._request.consent)
 
-    def _snapshot(self, number: int | None) -> Snapshot:
+    def _snapshot(self, number: int | None) -> FilesSnapshot:
         loaded = self._load()
         if number is None:
             return snapshots.current(loaded)

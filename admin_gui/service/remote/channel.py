@@ -33,7 +33,7 @@ class ChannelClosed(Exception):
     """The channel carries nothing more."""
 
 
-class Channel:
+class RemoteChannel:
     """Sends and receives messages over unbuffered pipes, and closes the pipes in the end."""
 
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:

@@ -17,7 +17,7 @@ from admin_gui.model.errors import raise_if_cancelled
 from admin_gui.model.hosts import Server
 from admin_gui.service.askpass.login import Login
 from admin_gui.service.remote import messages
-from admin_gui.service.remote.channel import CANCEL_POLL_SECONDS, Channel, ChannelClosed
+from admin_gui.service.remote.channel import CANCEL_POLL_SECONDS, ChannelClosed, RemoteChannel
 from admin_gui.service.remote.codec import Codec
 from admin_gui.service.remote.frames import ProtocolError
 from admin_gui.service.remote.messages import Answer, CallOutcome, Progress
@@ -68,7 +68,7 @@ class Connection:
             self._login = on_failure.enter_context(Login(str(server), self.cancel_login))
             self._ssh = SshProcess(server, self._login.variables)
             login_block = on_failure.pop_all()
-        self._channel = Channel(self._ssh.incoming, self._ssh.outgoing)
+        self._channel = RemoteChannel(self._ssh.incoming, self._ssh.outgoing)
         self._reader = threading.Thread(target=self._read, name="connection", daemon=True)
         self._watcher = threading.Thread(
             target=self._watch, args=(login_block,), name="connection watch", daemon=True

@@ -19,7 +19,7 @@ from admin_gui.service.marks import CallKind
 from admin_gui.service.remote import carried_errors, messages
 from admin_gui.service.remote.call_description import CallDescription, describe, is_call
 from admin_gui.service.remote.call_notes import CallNotes
-from admin_gui.service.remote.channel import Channel, ChannelClosed
+from admin_gui.service.remote.channel import ChannelClosed, RemoteChannel
 from admin_gui.service.remote.codec import Codec
 from admin_gui.service.remote.frames import ProtocolError
 from admin_gui.service.remote.messages import Call, CallOutcome, Inquiry
@@ -42,7 +42,7 @@ def serve_standard_streams() -> None:
     with open(os.devnull, "r+b") as nothing:
         for descriptor in (0, 1, 2):
             os.dup2(nothing.fileno(), descriptor)
-    channel = Channel(incoming, outgoing)
+    channel = RemoteChannel(incoming, outgoing)
     # On a thread, since the signal may come while this one holds a lock of the channel's.
     signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=channel.close).start())
     _Server(channel).run()
@@ -51,7 +51,7 @@ def serve_standard_streams() -> None:
 class _Task:
     """A call or an inquiry that is under way."""
 
-    def __init__(self, number: int, channel: Channel, *, outlives_caller: bool) -> None:
+    def __init__(self, number: int, channel: RemoteChannel, *, outlives_caller: bool) -> None:
         self.number = number
         self.cancel = threading.Event()
         self.is_over = threading.Event()
@@ -96,7 +96,7 @@ class _Task:
 class _Server:
     """Makes each call that comes over a channel, on a thread of its own."""
 
-    def __init__(self, channel: Channel) -> None:
+    def __init__(self, channel: RemoteChannel) -> None:
         self._channel = channel
         self._notes = CallNotes(user_folders.data_folder() / "calls")
         #: Guards the tasks, so that none begins after the end has counted them.

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from admin_gui.model.errors import Cancelled
 from admin_gui.sdk import AdminError
 from admin_gui.service.remote import channel, parts
-from admin_gui.service.remote.channel import Channel, ChannelClosed
+from admin_gui.service.remote.channel import ChannelClosed, RemoteChannel
 from admin_gui.service.remote.frames import (
     MARK,
     MOST_DATA_BYTES,
@@ -75,7 +75,7 @@ class End:
     """A channel, and the messages that have come over it."""
 
     def __init__(self, incoming, outgoing):
-        self.channel = Channel(open(incoming, "rb", 0), open(outgoing, "wb", 0))  # noqa: SIM115
+        self.channel = RemoteChannel(open(incoming, "rb", 0), open(outgoing, "wb", 0))  # noqa: SIM115
         self.received = queue.SimpleQueue()
         self.thread = threading.Thread(target=self._listen, daemon=True)
 

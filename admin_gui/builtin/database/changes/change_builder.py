@@ -16,6 +16,7 @@ from admin_gui.builtin.database.changes.change_types import (
     Declare,
     Delete,
     Departure,
+    DescribedFile,
     FileId,
     Key,
     Move,
@@ -23,7 +24,6 @@ from admin_gui.builtin.database.changes.change_types import (
     Portion,
     RecordChange,
     Reinsert,
-    SourceFile,
     Store,
 )
 from admin_gui.builtin.database.settings import DatabaseSettings
@@ -56,7 +56,7 @@ class _Arrival:
 class _FileState:
     """Holds what the next event of one file is read against."""
 
-    file: SourceFile
+    file: DescribedFile
     decode_keys: event_lines.LineDecoder
     #: Whether a record of the file has changed since the target was started.
     has_changed: bool = False
@@ -106,7 +106,7 @@ class ChangeBuilder:
         state = self._states.get(where)
         if state and state.file.fields is event.fields and state.file.key == event.key:
             return state
-        file = SourceFile(self._file_id(event), event.fields, event.key, event.mapped_fields)
+        file = DescribedFile(self._file_id(event), event.fields, event.key, event.mapped_fields)
         if state is None:
             state = _FileState(file, event_lines.key_decoder(file))
             self._states[where] = state
@@ -328,7 +328,7 @@ def _delete_paired_with(state: _FileState, insert: Event) -> Delete | None:
     return None
 
 
-def _required_key(file: SourceFile, event: Event, keys: Any) -> Key:
+def _required_key(file: DescribedFile, event: Event, keys: Any) -> Key:
     key = file.key_of(keys.data)
     if key is None and event.operation == "delete":
         key = file.key_of(keys.before)

@@ -39,7 +39,7 @@ class RecordLabel(NamedTuple):
         return ", ".join([self.file_name, *named])
 
 
-class SourceFile(msgspec.Struct):
+class DescribedFile(msgspec.Struct):
     """Describes a file as it was when a change of it was read."""
 
     id: FileId
@@ -132,13 +132,13 @@ class Departure(msgspec.Struct, gc=False):
 class Declare(msgspec.Struct, gc=False):
     """Makes a file's tables, even if no record follows."""
 
-    file: SourceFile
+    file: DescribedFile
 
 
 class Store(msgspec.Struct, gc=False):
     """Writes a record under its key. In insert mode the key is None."""
 
-    file: SourceFile
+    file: DescribedFile
     key: Key
     line: bytes
     #: The fields that keep their stored values.
@@ -149,7 +149,7 @@ class Store(msgspec.Struct, gc=False):
 class Delete(msgspec.Struct, gc=False):
     """Removes a record."""
 
-    file: SourceFile
+    file: DescribedFile
     key: Key
     line: bytes
     #: In seconds since 1970. Only set for a delete outside any transaction.
@@ -164,7 +164,7 @@ class Delete(msgspec.Struct, gc=False):
 class Move(msgspec.Struct, gc=False):
     """Writes a record that had another key."""
 
-    file: SourceFile
+    file: DescribedFile
     key: Key
     line: bytes
     unchanged: Sequence[str]
@@ -181,7 +181,7 @@ class Move(msgspec.Struct, gc=False):
 class Reinsert(msgspec.Struct, gc=False):
     """Writes a new record, with unchanged fields from the record that was deleted just before."""
 
-    file: SourceFile
+    file: DescribedFile
     key: Key
     line: bytes
     unchanged: Sequence[str]

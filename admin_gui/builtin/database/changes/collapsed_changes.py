@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from admin_gui.builtin.database.changes.change_types import Key, Pairing, SourceFile
+from admin_gui.builtin.database.changes.change_types import DescribedFile, Key, Pairing
 from admin_gui.builtin.database.changes.event_lines import Record, record_in, records_in
 from admin_gui.sdk import encode_json
 
@@ -19,7 +19,7 @@ _DELETE_BYTES = 100
 class CollapsedChanges:
     """Holds changes of one file that can be written in any order, since no two have one key."""
 
-    file: SourceFile
+    file: DescribedFile
     #: By key, or in insert mode by number. None stands for a delete.
     lines: dict[Key, bytes | None] = field(default_factory=dict)
     #: For the keys that have any, the fields whose stored values stay.

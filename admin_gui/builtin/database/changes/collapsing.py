@@ -9,6 +9,7 @@ from typing import Protocol
 from admin_gui.builtin.database.changes.change_types import (
     Declare,
     Delete,
+    DescribedFile,
     FileId,
     Key,
     Move,
@@ -16,7 +17,6 @@ from admin_gui.builtin.database.changes.change_types import (
     RecordChange,
     Reinsert,
     SingleChange,
-    SourceFile,
     Store,
 )
 from admin_gui.builtin.database.changes.collapsed_changes import CollapsedChanges
@@ -37,13 +37,13 @@ class Round:
 class TableFacts(Protocol):
     """Answers the questions about a file's table that decide how far its changes collapse."""
 
-    def may_replace_rows(self, file: SourceFile) -> bool:
+    def may_replace_rows(self, file: DescribedFile) -> bool:
         """Tells whether a delete and an insert do as well as an update of the key."""
 
-    def has_only_source_columns(self, file: SourceFile) -> bool:
+    def has_only_source_columns(self, file: DescribedFile) -> bool:
         """Tells whether an update does as well as a delete and an insert."""
 
-    def is_overwritten(self, file: SourceFile, key: Key) -> bool:
+    def is_overwritten(self, file: DescribedFile, key: Key) -> bool:
         """Tells whether a record has lost its row to another, and its delete is yet to come."""
 
 
@@ -127,7 +127,7 @@ class Collapser:
         return self._facts.may_replace_rows(move.file)
 
     def _put(
-        self, file: SourceFile, key: Key, line: bytes | None, unchanged: Iterable[str] = ()
+        self, file: DescribedFile, key: Key, line: bytes | None, unchanged: Iterable[str] = ()
     ) -> None:
         table, collapsed = self._place(file)
         if key is None:
@@ -145,7 +145,7 @@ class Collapser:
         table.key_type = key_type
         collapsed.put(key, line, unchanged)
 
-    def _place(self, file: SourceFile) -> tuple[_TableRound, CollapsedChanges]:
+    def _place(self, file: DescribedFile) -> tuple[_TableRound, CollapsedChanges]:
         """Returns where a file's changes gather. It begins a new round if they cannot join this."""
         if self._last_place:
             table, collapsed = self._last_place
@@ -163,7 +163,7 @@ class Collapser:
         self._last_place = (table, collapsed)
         return self._last_place
 
-    def _may_join(self, table: _TableRound, file: SourceFile) -> bool:
+    def _may_join(self, table: _TableRound, file: DescribedFile) -> bool:
         if table.is_closed:
             return False
         if file.id in table.files:

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 
 import msgspec
 
-from admin_gui.builtin.database.changes.change_types import Key, SourceFile
+from admin_gui.builtin.database.changes.change_types import DescribedFile, Key
 from admin_gui.builtin.database.values.column_capacity import ValueKind
 from admin_gui.builtin.database.values.flatten import typed
 from admin_gui.sdk import Event, encode_event, encode_json
@@ -54,7 +54,7 @@ def deleted_record_in(line: bytes) -> Record:
     return record
 
 
-def keys_in(events: Iterable[Event], file: SourceFile) -> Iterator[Key]:
+def keys_in(events: Iterable[Event], file: DescribedFile) -> Iterator[Key]:
     """Yields the key of each event that has one."""
     decode_keys = key_decoder(file)
     for event in events:
@@ -63,7 +63,7 @@ def keys_in(events: Iterable[Event], file: SourceFile) -> Iterator[Key]:
             yield key
 
 
-def key_decoder(file: SourceFile) -> LineDecoder:
+def key_decoder(file: DescribedFile) -> LineDecoder:
     """Returns what decodes no more of a line than the keys, which is several times quicker."""
     # msgspec matches no name that JSON escapes.
     if any(b"\\" in encode_json(name) for name in file.key):

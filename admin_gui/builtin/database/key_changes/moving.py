@@ -14,12 +14,12 @@ from admin_gui.builtin.database.changes.change_types import (
     CarryId,
     Delete,
     Departure,
+    DescribedFile,
     FileId,
     Key,
     Move,
     Reinsert,
     SingleChange,
-    SourceFile,
 )
 from admin_gui.builtin.database.changes.collapsed_changes import CollapsedChanges
 from admin_gui.builtin.database.key_changes.carry_log import CarryLog, LoggedCarry
@@ -74,7 +74,7 @@ class KeyChanges:
 
     def __init__(
         self,
-        planner_of: Callable[[SourceFile], WritePlanner],
+        planner_of: Callable[[DescribedFile], WritePlanner],
         carry_log: CarryLog,
         paired_inserts: PairedInserts,
         target: AbstractTarget,

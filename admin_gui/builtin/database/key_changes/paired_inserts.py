@@ -15,7 +15,7 @@ from collections.abc import Container, Iterator
 
 from admin_gui.builtin.database.changes import event_lines
 from admin_gui.builtin.database.changes.change_builder import digest
-from admin_gui.builtin.database.changes.change_types import Delete, FileId, Key, SourceFile
+from admin_gui.builtin.database.changes.change_types import Delete, DescribedFile, FileId, Key
 from admin_gui.builtin.database.changes.collapsed_changes import CollapsedChanges
 from admin_gui.builtin.database.rows.planning import WritePlanner
 from admin_gui.builtin.database.rows.stored_records import StoredRecord, StoredRecords
@@ -38,7 +38,7 @@ class PairedInserts:
         #: The overwritten records, whose unchanged fields their own inserts may ask for.
         self._records: dict[tuple[FileId, str], StoredRecord] = {}
 
-    def is_overwritten(self, file: SourceFile, key: Key) -> bool:
+    def is_overwritten(self, file: DescribedFile, key: Key) -> bool:
         """Tells whether a record may have lost its key to another, with its delete to come."""
         claim = self._ownership.claim(file.id)
         if not claim.overwritten and not claim.free_inserts:
@@ -46,7 +46,7 @@ class PairedInserts:
         key_text = _key_text(key)
         return key_text in claim.overwritten or key_text in claim.free_inserts
 
-    def overwritten_record(self, file: SourceFile, key: Key) -> StoredRecord | None:
+    def overwritten_record(self, file: DescribedFile, key: Key) -> StoredRecord | None:
         """Returns the record that a key had, unless the target was started since."""
         return self._records.get((file.id, _key_text(key)))
 
@@ -185,7 +185,7 @@ def _changes_only_key(claim: Claim, collapsed: CollapsedChanges, key: Key) -> bo
     return deleted == _digest_without_key(collapsed.file, inserted, pairing.time)
 
 
-def _digest_without_key(file: SourceFile, record: event_lines.Record, time: float) -> str:
+def _digest_without_key(file: DescribedFile, record: event_lines.Record, time: float) -> str:
     values = {name: record[name] for name in sorted(record) if name not in file.key}
     return digest(encode_json([time, values]))
 

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import msgspec
 
 from admin_gui.builtin.database.changes import event_lines
-from admin_gui.builtin.database.changes.change_types import SourceFile
+from admin_gui.builtin.database.changes.change_types import DescribedFile
 from admin_gui.builtin.database.changes.collapsed_changes import SLICE_BYTES
 from admin_gui.builtin.database.changes.event_lines import Record
 from admin_gui.builtin.database.reading_back.compared_table import ComparedTable
@@ -66,7 +66,7 @@ class FileComparer:
         ownership: TableOwnership,
         settings: DatabaseSettings,
         target: AbstractTarget,
-        file: SourceFile,
+        file: DescribedFile,
     ) -> None:
         self._ownership = ownership
         self._database = ownership.catalog.database
@@ -83,7 +83,7 @@ class FileComparer:
         self._key_ranges = KeyRanges(self._tables)
 
     def _planner(self, fields: Sequence[Field] | None) -> WritePlanner:
-        file = SourceFile(self._file.id, fields, self._file.key, self._file.mapped_fields)
+        file = DescribedFile(self._file.id, fields, self._file.key, self._file.mapped_fields)
         return WritePlanner(self._ownership, self._settings, self._chosen, file)
 
     def _add_known_tables(self) -> None:

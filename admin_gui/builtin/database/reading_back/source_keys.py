@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from admin_gui.builtin.database.changes.change_types import SourceFile
+from admin_gui.builtin.database.changes.change_types import DescribedFile
 from admin_gui.builtin.database.reading_back.flat_records import KeyText
 from admin_gui.builtin.database.values import column_capacity
 from admin_gui.builtin.database.values.column_capacity import Capacity, ValueKind
@@ -35,7 +35,7 @@ def read_notes(lines: Iterable[bytes]) -> dict[KeyText, RecordNote]:
 class SourceKeys:
     """Notes the keys of one file's expected records, and converts those of any other record."""
 
-    def __init__(self, file: SourceFile) -> None:
+    def __init__(self, file: DescribedFile) -> None:
         self._names = file.key
         self._declared = file.typed_fields()
         #: For each field of the key, a value that the source has sent.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from admin_gui.builtin.database.changes.change_builder import file_id_of
-from admin_gui.builtin.database.changes.change_types import FileId, SourceFile
+from admin_gui.builtin.database.changes.change_types import DescribedFile, FileId
 from admin_gui.builtin.database.changes.event_lines import Record
 from admin_gui.builtin.database.connecting.connection import DatabaseConnection
 from admin_gui.builtin.database.reading_back.file_comparison import Difference, FileComparer
@@ -58,7 +58,7 @@ class TableReader:
     def _comparison(self, description: Event) -> FileComparer:
         if not self._settings.is_replica:
             raise AdminError("In insert mode the tables are a history, which cannot be compared.")
-        file = SourceFile(
+        file = DescribedFile(
             file_id_of(description), description.fields, description.key, description.mapped_fields
         )
         with self._database.reading():

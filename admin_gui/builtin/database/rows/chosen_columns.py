@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from admin_gui.builtin.database.changes.change_types import FileId, SourceFile
+from admin_gui.builtin.database.changes.change_types import DescribedFile, FileId
 from admin_gui.builtin.database.values.flatten import FieldPath, FlatTable, names_in
 from admin_gui.sdk import AbstractTarget, SettingNeeded
 from admin_gui.sdk.name_lists import split_names
@@ -61,7 +61,7 @@ class ChosenColumns:
         self._known: defaultdict[FileId, set[str]] = defaultdict(set)
         self._warned: set[tuple[FileId, str]] = set()
 
-    def selection(self, file: SourceFile, paths: Iterable[FieldPath]) -> FieldSelection:
+    def selection(self, file: DescribedFile, paths: Iterable[FieldPath]) -> FieldSelection:
         """Returns what is chosen of a file, which is now seen to have the fields at `paths`."""
         if not self._text:
             return FieldSelection([])
@@ -72,7 +72,7 @@ class ChosenColumns:
             known.add(".".join(names))
         return FieldSelection(split_names(self._text, lambda name: name.casefold() in known))
 
-    def check(self, file: SourceFile, selection: FieldSelection) -> None:
+    def check(self, file: DescribedFile, selection: FieldSelection) -> None:
         """Stops for a name that is surely wrong, and warns of one that later records may have."""
         known = self._known[file.id]
         unknown = [

@@ -8,7 +8,12 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
-from admin_gui.builtin.database.changes.change_types import Key, KeyColumns, RecordLabel, SourceFile
+from admin_gui.builtin.database.changes.change_types import (
+    DescribedFile,
+    Key,
+    KeyColumns,
+    RecordLabel,
+)
 from admin_gui.builtin.database.changes.collapsed_changes import CollapsedChanges
 from admin_gui.builtin.database.changes.event_lines import Record, keys_in, records_in
 from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable, TableRows
@@ -46,7 +51,7 @@ class WritePlanner:
         ownership: TableOwnership,
         settings: DatabaseSettings,
         chosen: ChosenColumns,
-        file: SourceFile,
+        file: DescribedFile,
         load: Load | None = None,
     ) -> None:
         self.file = file

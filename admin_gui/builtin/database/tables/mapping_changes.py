@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from admin_gui.builtin.database.changes.change_types import SourceFile
+from admin_gui.builtin.database.changes.change_types import DescribedFile
 from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable
 from admin_gui.builtin.database.tables.claims import Claim, ClaimedTable
 from admin_gui.builtin.database.tables.table_ownership import TableOwnership
@@ -22,7 +22,7 @@ class MappingChanges:
     """Renames the key's columns of one table, and gives converted fields' columns their types."""
 
     def __init__(
-        self, ownership: TableOwnership, claim: Claim, claimed: ClaimedTable, file: SourceFile
+        self, ownership: TableOwnership, claim: Claim, claimed: ClaimedTable, file: DescribedFile
     ) -> None:
         self._ownership = ownership
         self._catalog = ownership.catalog

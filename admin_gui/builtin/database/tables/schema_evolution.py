@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-from admin_gui.builtin.database.changes.change_types import RecordLabel, SourceFile
+from admin_gui.builtin.database.changes.change_types import DescribedFile, RecordLabel
 from admin_gui.builtin.database.dialects.sql_table import SqlColumn, SqlTable
 from admin_gui.builtin.database.tables.claims import Claim
 from admin_gui.builtin.database.tables.mapping_changes import MappingChanges
@@ -36,7 +36,7 @@ ROW_CHARACTERS = 8_000
 class WantedRows:
     """Describes the rows that a table is to hold."""
 
-    file: SourceFile
+    file: DescribedFile
     path: FieldPath
     #: In the order of a new table's columns.
     values: dict[FieldPath, list[Any]]

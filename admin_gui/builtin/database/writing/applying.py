@@ -12,13 +12,13 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from admin_gui.builtin.database.changes.change_types import (
+    DescribedFile,
     FileId,
     Key,
     Move,
     RecordChange,
     Reinsert,
     SingleChange,
-    SourceFile,
 )
 from admin_gui.builtin.database.changes.collapsed_changes import CollapsedChanges
 from admin_gui.builtin.database.changes.collapsing import Collapser, Round, every_version
@@ -60,20 +60,20 @@ class PreparedChanges(NamedTuple):
 class _CurrentTableFacts(NamedTuple):
     """Answers the collapser's questions from the tables as they are now."""
 
-    planner_of: Callable[[SourceFile], WritePlanner]
+    planner_of: Callable[[DescribedFile], WritePlanner]
     paired_inserts: PairedInserts
     is_after_refusal: bool
 
-    def may_replace_rows(self, file: SourceFile) -> bool:
+    def may_replace_rows(self, file: DescribedFile) -> bool:
         """Tells whether a delete and an insert do as well as an update of the key."""
         # A foreign key may point at even a table of the target's making.
         return not self.is_after_refusal and self.planner_of(file).is_wholly_made()
 
-    def has_only_source_columns(self, file: SourceFile) -> bool:
+    def has_only_source_columns(self, file: DescribedFile) -> bool:
         """Tells whether an update does as well as a delete and an insert."""
         return self.planner_of(file).has_only_source_columns()
 
-    def is_overwritten(self, file: SourceFile, key: Key) -> bool:
+    def is_overwritten(self, file: DescribedFile, key: Key) -> bool:
         """Tells whether a record has lost its row to another, and its delete is yet to come."""
         return self.paired_inserts.is_overwritten(file, key)
 
@@ -104,7 +104,7 @@ class ChangeApplier:
         self._ranks: dict[FileId, int] = {}
         self._next_rank = itertools.count(1)
 
-    def _planner(self, file: SourceFile) -> WritePlanner:
+    def _planner(self, file: DescribedFile) -> WritePlanner:
         self._still_working()
         return WritePlanner(self._ownership, self._settings, self._chosen, file, self._target.load)
 
