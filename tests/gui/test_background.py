@@ -24,9 +24,11 @@ def test_a_later_job_cancels_the_earlier_and_only_its_outcome_arrives(qtbot):
     background = Background()
     latest = LatestJob(background)
     outcomes = []
+    earlier_has_begun = threading.Event()
     earlier_has_ended = threading.Event()
 
     def earlier(cancel):
+        earlier_has_begun.set()
         cancel.wait()
         earlier_has_ended.set()
         return "earlier"
@@ -36,6 +38,7 @@ def test_a_later_job_cancels_the_earlier_and_only_its_outcome_arrives(qtbot):
         return "later"
 
     latest.run(earlier, outcomes.append)
+    qtbot.waitUntil(earlier_has_begun.is_set)
     latest.run(later, outcomes.append)
     qtbot.waitUntil(lambda: not latest.is_running)
     assert outcomes == ["later"]
