@@ -90,7 +90,7 @@ class Handover:
         if line.op == "create":
             source.declare(line)
         item = self.admission.given(line, source)
-        if is_filling and isinstance(item, Event) and item.operation == "delete":
+        if isinstance(item, Event) and _is_needless(item, is_filling):
             return None
         return item
 
@@ -120,12 +120,12 @@ class Handover:
         tx = self.tx
         for items in steps:
             for item, source_id in items:
-                if isinstance(item, Event):
-                    item.transaction_id = tx
-                    self._feed(item.operation, item, len(record_json(item)))
-                else:
+                if not isinstance(item, Event):
                     item.tx = tx
                     self.hand(item, source_id)
+                elif not _is_needless(item, self.is_filling):
+                    item.transaction_id = tx
+                    self._feed(item.operation, item, len(record_json(item)))
             self.step()
             if in_parts and (worker.is_asked_to_stop or self.steps % PART_SIZE == 0):
                 self.commit(tx)
@@ -133,3 +133,8 @@ class Handover:
             elif worker.is_asked_to_stop:
                 worker.still_working()
         self.commit(tx)
+
+
+def _is_needless(event: Event, is_filling: bool) -> bool:
+    """A target that holds nothing of a file needs no delete."""
+    return is_filling and event.operation == "delete"

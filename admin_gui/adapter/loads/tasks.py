@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 
 from msgspec.structs import astuple, replace
 
@@ -15,7 +15,7 @@ from admin_gui.adapter.loads.orders import OrderItem
 from admin_gui.adapter.loads.shaped_records import with_shaped_events
 from admin_gui.adapter.records.keys import Key, key_reader
 from admin_gui.adapter.records.snapshot import KeptFile, KeptRecord, Snapshot
-from admin_gui.adapter.workers.admission import Admission, GivenKeyLine
+from admin_gui.adapter.workers.admission import NOT_SHAPED, Admission, GivenKeyLine, ShapedAhead
 from admin_gui.model.records import Completeness
 from admin_gui.sdk.errors import Permanent
 from admin_gui.sdk.event_format import RECORD_OPERATIONS, Line, origin_of, raw
@@ -59,13 +59,19 @@ def hand_records(
     for _ in islice(records, handover.steps - handover.attempt.first_record_steps[file.name]):
         still_working()
     pairs = with_shaped_events(records, handover.admission, handover.attempt.position)
-    steps: Iterable[Step] = (
-        ((shaped or record.line, record.file.source),) for record, shaped in pairs
-    )
+    steps: Iterable[Step] = starmap(_step_of, pairs)
     places = {(each.kept_file, each.key) for each in set_aside}
     if places:
         steps = _steps_without(records, places)
     handover.hand_steps(steps, in_parts=in_parts)
+
+
+def _step_of(record: KeptRecord, shaped: ShapedAhead) -> Step:
+    if shaped is NOT_SHAPED:
+        return ((record.line, record.file.source),)
+    if shaped is None:
+        return ()
+    return ((shaped, record.file.source),)
 
 
 def _steps_without(

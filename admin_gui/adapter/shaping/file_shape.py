@@ -17,7 +17,6 @@ from admin_gui.model.shaping.condition import all_of, compile_condition
 from admin_gui.model.shaping.field_rules import NO_RULE, field_rules, unlisted_test
 from admin_gui.model.shaping.rules import FilterRow, MappingRow, renaming_row
 from admin_gui.model.standard_settings import CONFIRMED_NAMES, FILTER, MAPPING
-from admin_gui.sdk.errors import SettingNeeded
 from admin_gui.sdk.events import Event
 from admin_gui.sdk.field import Field
 from admin_gui.sdk.parameters import Parameter
@@ -76,27 +75,25 @@ class FileShape:
         if not self._reads_records:
             event.file_name = self.name
             return event
-        schema = event._schema
-        assert schema is not None
-        prepared = self._prepared(schema)
+        prepared = self._prepared(event._schema)
         if self._shape_fast(prepared, [event]):
             return event
-        if not _shape_decoded(event, schema, prepared.mapper, prepared.filter):
+        return self._shape_slowly(prepared, event)
+
+    def shaped_at_once(self, events: list[Event]) -> list[Event | None]:
+        """Does what `shaped` does, for events of one schema. An error spoils all of them."""
+        if not self._reads_records:
+            return [*map(self.shaped, events)]
+        prepared = self._prepared(events[0]._schema)
+        done = set(self._shape_fast(prepared, events))
+        return [event if event in done else self._shape_slowly(prepared, event) for event in events]
+
+    def _shape_slowly(self, prepared: _Prepared, event: Event) -> Event | None:
+        assert event._schema is not None
+        if not _shape_decoded(event, event._schema, prepared.mapper, prepared.filter):
             return None
         self._relabel(prepared, [event])
         return event
-
-    def shaped_at_once(self, events: list[Event]) -> list[Event]:
-        """Shapes those of one schema's events that can take the fast way, and returns them.
-
-        The others stay as they are, for `shaped`. Nothing is raised before their turn.
-        """
-        if not self._reads_records:
-            return []
-        try:
-            return self._shape_fast(self._prepared(events[0]._schema), events)
-        except SettingNeeded:
-            return []
 
     def _shape_fast(self, prepared: _Prepared, events: list[Event]) -> list[Event]:
         """Where each state of a record matches, the filter has nothing to decide."""

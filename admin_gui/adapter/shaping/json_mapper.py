@@ -47,8 +47,8 @@ def json_mapper(
 ) -> JsonMapper | None:
     """Returns a function that does what `mapper.mapped` does, or None if there is no fast way.
 
-    The function gives None for a record that does not match the condition. It gives None for all
-    if it cannot map one, as with a field that is not declared.
+    The function gives None for a record that does not match the condition, or that has a field
+    which is not declared. It gives None for all if it cannot judge or convert one.
     """
     if not schema.fields:
         return None
@@ -60,10 +60,13 @@ def json_mapper(
     read_part = _part_reader(schema, condition.fields if condition else ())
 
     def map_all(records: Iterable[Raw]) -> list[Raw | None]:
-        structs = [*map(decode, records)]
+        structs, odd_places = _decode_each(decode, records)
         for step in steps:
             step(structs)
-        return [*map(Raw, map(_encode, structs))]
+        mapped: list[Raw | None] = [*map(Raw, map(_encode, structs))]
+        for place in odd_places:
+            mapped.insert(place, None)
+        return mapped
 
     def map_matching(records: list[Raw]) -> list[Raw | None]:
         try:
@@ -79,6 +82,20 @@ def json_mapper(
         return [next(remaining) if is_match else None for is_match in verdicts]
 
     return map_matching
+
+
+def _decode_each(
+    decode: Callable[[Raw], Any], records: Iterable[Raw]
+) -> tuple[list[Any], list[int]]:
+    """Returns the structs of the records that fit their type, and the places of the others."""
+    structs: list[Any] = []
+    odd_places: list[int] = []
+    for place, record in enumerate(records):
+        try:
+            structs.append(decode(record))
+        except msgspec.DecodeError:
+            odd_places.append(place)
+    return structs, odd_places
 
 
 def _part_reader(schema: Schema, paths: Iterable[str]) -> Callable[[Raw], Record]:
@@ -119,6 +136,9 @@ def _group_plan(mapper: RecordMapper, fields: Sequence[Field]) -> _Plan:
         source_names[attribute] = field.name
         for name in mapper.given_names(field.name):
             given_names[attribute] = name
+    # What is left out is never written, but msgspec wants a name for it that no other field has.
+    padding = "_" * max(map(len, given_names.values()), default=0)
+    given_names = {attribute: padding + attribute for attribute in source_names} | given_names
     steps.append(partial(_rename, _struct_type(members, given_names)))
     return _Plan(_struct_type(members, source_names), steps)
 

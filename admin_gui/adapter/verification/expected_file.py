@@ -10,8 +10,8 @@ from admin_gui.adapter.loads.given_keys import GivenKeys
 from admin_gui.adapter.loads.shaped_records import with_shaped_events
 from admin_gui.adapter.records.keys import Key, canonical_key
 from admin_gui.adapter.records.snapshot import KeptRecord, Snapshot
-from admin_gui.adapter.workers.admission import Admission
-from admin_gui.sdk.events import Event
+from admin_gui.adapter.workers.admission import NOT_SHAPED, Admission, ShapedAhead
+from admin_gui.sdk.events import Command, Event
 from admin_gui.sdk.field_types import FIELD_TYPES
 from admin_gui.sdk.record_comparison import value_text
 
@@ -53,7 +53,7 @@ class ExpectedFile:
         """Yields every record, as a `populate`."""
         records = self._snapshot.records(self._files)
         for record, shaped in with_shaped_events(records, self._admission, self.position):
-            event = shaped or self.event_of(record)
+            event = self.event_of(record, shaped)
             self._on_record()
             if event:
                 yield event
@@ -79,11 +79,11 @@ class ExpectedFile:
         event = self._given(record) if record else None
         return event.unchanged if event else ()
 
-    def event_of(self, record: KeptRecord) -> Event | None:
+    def event_of(self, record: KeptRecord, shaped: ShapedAhead = NOT_SHAPED) -> Event | None:
         """Returns a kept record as the target is given it, or None if it is not."""
         if record.line.unchanged:
             self._has_partial_records = True
-        event = self._given(record)
+        event = self._given(record) if shaped is NOT_SHAPED else _if_held(shaped)
         if event is None:
             self.filtered_out += 1
         return event
@@ -111,7 +111,11 @@ class ExpectedFile:
 
     def _given(self, record: KeptRecord) -> Event | None:
         source = self._admission.state_of(record.file.source, self.position)
-        given = self._admission.given(record.line, source)
-        if isinstance(given, Event) and given.operation != "delete":
-            return given
-        return None
+        return _if_held(self._admission.given(record.line, source))
+
+
+def _if_held(given: Event | Command | None) -> Event | None:
+    """Returns what a target is given for a kept record, if it is to hold that record."""
+    if isinstance(given, Event) and given.operation != "delete":
+        return given
+    return None

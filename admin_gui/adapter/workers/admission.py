@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from itertools import chain, repeat
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from msgspec.structs import replace
 
@@ -36,6 +38,16 @@ SEARCH_SECONDS = 30.0
 _KIND_OF_LINE = attrgetter("op", "file", "subscription", "origin", "dbid", "fnr")
 #: More at once would be no faster, and would not fit the processor's cache.
 SHAPED_AT_ONCE = 250
+
+
+class _NotShaped(Enum):
+    NOT_SHAPED = auto()
+
+
+#: Stands for a line that was not shaped ahead, so that `Admission.given` must be asked.
+NOT_SHAPED: Final = _NotShaped.NOT_SHAPED
+#: What `Admission.given` would return for a record's line, or `NOT_SHAPED`.
+ShapedAhead = Event | None | _NotShaped
 
 
 class GivenKeyLine(Line):
@@ -147,14 +159,14 @@ class Admission:
             return shape.relabelled(event)
         return shape.shaped(event)
 
-    def shaped_ahead(self, lines: Sequence[Line], source: SourceState) -> Iterator[Event | None]:
-        """Yields for each line what `given` would return, or None where that must be asked.
+    def shaped_ahead(self, lines: Sequence[Line], source: SourceState) -> Iterator[ShapedAhead]:
+        """Yields for each line what `given` would return, or `NOT_SHAPED`.
 
         Many records are shaped faster than each alone. A line must have been given, and a `create`
         declared, before the next result is taken.
         """
         if not self.selection.shapes_records:
-            return repeat(None, len(lines))
+            return repeat(NOT_SHAPED, len(lines))
         starts = range(0, len(lines), SHAPED_AT_ONCE)
         runs = (lines[start : start + SHAPED_AT_ONCE] for start in starts)
         return chain.from_iterable(_shaped_at_once(run, source) for run in runs)
@@ -296,22 +308,24 @@ class Admission:
         )
 
 
-def _shaped_at_once(lines: Sequence[Line], source: SourceState) -> list[Event | None]:
+def _shaped_at_once(lines: Sequence[Line], source: SourceState) -> list[ShapedAhead]:
     """Shapes the records of those lines whose verdict is known, up to the first `create`."""
-    places: dict[Event, int] = {}
-    groups: dict[tuple[FileShape, object], list[Event]] = defaultdict(list)
+    groups: dict[tuple[FileShape, object], dict[int, Event]] = defaultdict(dict)
     for place, line in enumerate(lines):
         if line.op == "create":
             break
         verdict = source.verdicts.get(_KIND_OF_LINE(line))
-        if verdict and verdict.shape and line.op != "command":
+        # What a line leaves unchanged may yet be filled in.
+        if verdict and verdict.shape and line.op != "command" and not line.unchanged:
             event = source.files.event(line, verdict.origin)
-            places[event] = place
-            groups[verdict.shape, event._schema].append(event)
-    shaped: list[Event | None] = [None] * len(lines)
+            groups[verdict.shape, event._schema][place] = event
+    shaped: list[ShapedAhead] = [NOT_SHAPED] * len(lines)
     for (shape, _), events in groups.items():
-        for event in shape.shaped_at_once(events):
-            shaped[places[event]] = event
+        # `given` raises any error again, once it is the turn of the line that is to blame.
+        with contextlib.suppress(Exception):
+            results = shape.shaped_at_once([*events.values()])
+            for place, result in zip(events, results, strict=True):
+                shaped[place] = result
     return shaped
 
 

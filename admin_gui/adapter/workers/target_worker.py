@@ -22,7 +22,7 @@ from admin_gui.adapter.search import delivery_log
 from admin_gui.adapter.set_aside.blame import blames_record, event_named_by
 from admin_gui.adapter.shaping.errors import ValueDoesNotFit
 from admin_gui.adapter.workers import messages, positions
-from admin_gui.adapter.workers.admission import Admission, SourceState
+from admin_gui.adapter.workers.admission import NOT_SHAPED, Admission, ShapedAhead, SourceState
 from admin_gui.adapter.workers.block_cursor import BlockCursor
 from admin_gui.adapter.workers.completion import EventCompletion
 from admin_gui.adapter.workers.introduction import introduction_of, with_reports
@@ -347,7 +347,7 @@ class _TargetWorker(WorkerBase):
                 end_transaction(None, number)
 
     def _hand(
-        self, line: Line, source: SourceState, size: float, shaped: Event | None = None
+        self, line: Line, source: SourceState, size: float, shaped: ShapedAhead = NOT_SHAPED
     ) -> None:
         """Hands over one line, if the target is to have it. It may have been `shaped` ahead."""
         operation: str = line.op
@@ -359,7 +359,7 @@ class _TargetWorker(WorkerBase):
                 self._hand(command, source, size)
             if commands:
                 return
-        item = shaped or self._admission.given(line, source)
+        item = self._admission.given(line, source) if shaped is NOT_SHAPED else shaped
         if item is None:
             return
         if type(item) is Event:
