@@ -177,6 +177,13 @@ class LatestJob:
             receive(outcome)
 
 
+def pass_turn() -> None:
+    """Lets the window paint between two long steps on its thread. Keys and clicks wait."""
+    loop = QEventLoop()
+    QTimer.singleShot(0, loop, loop.quit)
+    loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+
+
 def wait_for(
     parent: QWidget, doing: str, work: Callable[[], T], cancel: threading.Event | None = None
 ) -> T:

@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QTabWidget, QWidget
 
 from admin_gui.gui.app.activity import Activity
+from admin_gui.gui.app.background import pass_turn
 from admin_gui.gui.app.node import Node, NodeKind
 from admin_gui.gui.app.workspace import Workspace
 from admin_gui.gui.dialogs import prompts
@@ -18,6 +19,7 @@ from admin_gui.gui.widgets import labels, text
 from admin_gui.model.entries import Entry, folded
 from admin_gui.model.hosts import HostPath, host_path
 from admin_gui.model.saved_settings import DraftState, SavedSettings
+from admin_gui.sdk.errors import AdminError
 from admin_gui.service import Host
 
 if TYPE_CHECKING:
@@ -114,6 +116,9 @@ class Tabs(QTabWidget):
             entry = self._workspace.view(folder).entry(name)
             with self._opening(Node.of_entry(folder, entry.name)):
                 editor = self._open_editor(folder, entry, None)
+                pass_turn()  # showing it makes its fields, which takes as long again
+            if editor not in self._pages:
+                raise AdminError(f"{entry.name or folder} is no longer there.")
         self.setCurrentWidget(editor)
         editor.focus()
         return editor
