@@ -2,6 +2,7 @@
 each kind of work.
 """
 
+import os
 import time
 
 from admin_gui import process_tuning
@@ -63,6 +64,9 @@ def measure():
                     b"2026-06-17 12:03:18.000 INFO    [Target 300] "
                     b"Delivered one more transaction ....\n" * 13_000
                 )
+            # Otherwise the disk would write it out during the measurement.
+            log.flush()
+            os.fsync(log.fileno())
         return rows + _in_the_window(folders, table)
 
 
