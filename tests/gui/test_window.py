@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication
 from admin_gui.actions.environments import lifecycle
 from admin_gui.adapter.settings.loaded_environment import LoadedEnvironment
 from admin_gui.gui.theme import style
-from admin_gui.gui.window.menus import MENU_BAR
+from admin_gui.gui.window.menus import EMPTY_TREE_MENU, MENU_BAR, MONITOR_MENU, TREE_MENUS
 
 SMALL = """
     from admin_gui.sdk import AbstractTarget, String
@@ -437,7 +437,7 @@ def test_a_new_environment_stays_selected_though_an_editor_had_the_focus(
 
 
 def test_no_menu_has_one_letter_twice():
-    for items in MENU_BAR.values():
+    for items in [*MENU_BAR.values(), *TREE_MENUS.values(), EMPTY_TREE_MENU, MONITOR_MENU]:
         texts = [item.text for item in items if item is not None]
         letters = [text.partition("&")[2][0].lower() for text in texts if "&" in text]
         assert len(letters) == len(set(letters)), texts

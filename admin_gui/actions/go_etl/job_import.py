@@ -129,7 +129,7 @@ def _read_json(path: Path) -> object:
         place = f"{path}, line {error.lineno}, column {error.colno}"
         raise AdminError(f"{place}: not valid JSON ({error.msg}).") from None
     except UnicodeDecodeError as error:
-        place = f"{path}: byte {error.start + 1}"
-        raise AdminError(f"{place} is not UTF-8. Save it as UTF-8.") from None
+        cause = f"{path}: byte {error.start + 1} is not UTF-8."
+        raise AdminError(f"{cause} A go-etl job is a JSON file, saved as UTF-8.") from None
     except RecursionError:
         raise AdminError(f"{path} nests too deeply to be a go-etl job.") from None

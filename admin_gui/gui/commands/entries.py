@@ -13,7 +13,7 @@ from admin_gui.model.packages import TypeDescription
 from admin_gui.model.saved_settings import Assignments
 
 
-@command("Show context.&xml", when=[conditions.is_reachable], key="Ctrl+Shift+X", icon="code")
+@command("Sho&w context.xml", when=[conditions.is_reachable], key="Ctrl+Shift+X", icon="code")
 def show_context(context: CommandContext) -> None:
     """Opens the tab that shows the selected environment's file."""
     # Imported on first use, to keep the window's start quick.
@@ -34,7 +34,7 @@ def show_context(context: CommandContext) -> None:
 
 
 @command(
-    "Add &Target…",
+    "A&dd Target…",
     when=[conditions.is_readable],
     key=StandardKey.New,
     icon="add",
@@ -46,7 +46,7 @@ def add_target(context: CommandContext) -> None:
 
 
 @command(
-    "Add S&ource…",
+    "Add So&urce…",
     when=[conditions.is_readable],
     icon="sources",
     tip="Read changes from a queue or a file",
@@ -144,7 +144,7 @@ def _open_again(context: CommandContext, places: dict[PageKind, int]) -> None:
         tabs.tabBar().moveTab(tabs.currentIndex(), min(place, tabs.count() - 1))
 
 
-@command("Du&plicate…", when=[conditions.is_entry], key="Ctrl+Shift+D", icon="copy")
+@command("Dupli&cate…", when=[conditions.is_entry], key="Ctrl+Shift+D", icon="copy")
 def duplicate(context: CommandContext) -> None:
     """Copies the selected source or target, and opens the copy."""
     folder = context.folder

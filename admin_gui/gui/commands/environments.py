@@ -32,7 +32,7 @@ def new(context: CommandContext) -> None:
     create_on(context, known_hosts(context))
 
 
-@command("&Clone…", when=[conditions.is_readable], icon="copy")
+@command("Clone…", when=[conditions.is_readable], icon="copy")
 def clone(context: CommandContext) -> None:
     """Clones the selected environment, having listed the files that go along."""
     original = context.folder

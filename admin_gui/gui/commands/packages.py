@@ -28,7 +28,7 @@ _PACKAGES = FilePicker("Packages (*.py *.whl *.zip *.jar);;All files (*)", "pack
 
 
 @command(
-    "&Register Package…",
+    "Re&gister Package…",
     when=[conditions.is_readable],
     key="Ctrl+Shift+O",
     icon="package",
@@ -165,7 +165,7 @@ def _to_check_again(context: CommandContext) -> list[str]:
     return [entry.name for entry in entries if not view.is_switched_off(entry)]
 
 
-@command("Scan &Again", when=[conditions.is_package], icon="restart")
+@command("S&can Again", when=[conditions.is_package], icon="restart")
 def rescan(context: CommandContext) -> None:
     """Scans the selected package afresh."""
     package = _selected_package(context)

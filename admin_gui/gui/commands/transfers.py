@@ -31,7 +31,7 @@ _BACKUP_ADVICE = (
 )
 
 
-@command("&Promote…", when=[conditions.is_readable], key="Ctrl+Shift+P", icon="promote")
+@command("P&romote…", when=[conditions.is_readable], key="Ctrl+Shift+P", icon="promote")
 def promote(context: CommandContext) -> None:
     """Promotes what is selected to an environment that the user picks."""
     promote_to(context, None)

@@ -256,3 +256,10 @@ def test_a_file_that_is_no_job_changes_nothing(empty, admin, write, content, wor
     before = empty.files()
     assert words in admin("import-job", empty.folder, write("job.json", content), status=1).stderr
     assert empty.files() == before
+
+
+def test_a_file_that_is_no_text_is_told_what_a_job_is(empty, admin, tmp_path):
+    picture = tmp_path / "logo.png"
+    picture.write_bytes(b"\x89PNG\r\n\x1a\n")
+    refusal = admin("import-job", empty.folder, picture, status=1).stderr
+    assert "byte 1 is not UTF-8. A go-etl job is a JSON file" in refusal
