@@ -249,7 +249,7 @@ class DataChoices:
             for field in fields
             if not self._is_listed(file, field) and not self._is_omitted(file, field.path)
         ]
-        kept = [row for row in self._mapping if not _only_lists(row, file)]
+        kept = [row for row in self._mapping if not _is_for_later_fields(row, file)]
         return {MAPPING.key: kept or None} | _list_edit(OMIT, [*self._omitted, *unlisted])
 
     def _is_listed(self, file: SourceFile, field: SourceField) -> bool:
@@ -383,7 +383,7 @@ def _listing_rows(file: SourceFile, paths: Sequence[str]) -> Rows:
     return [{"file": file.name, "field": path} for path in paths]
 
 
-def _only_lists(row: Mapping[str, str], file: SourceFile) -> bool:
+def _is_for_later_fields(row: Mapping[str, str], file: SourceFile) -> bool:
     """Tells whether a row of the mapping serves only to leave out a file's later fields."""
     changes_nothing = not _cell(row, "name") and not _cell(row, "as")
     is_for_listing = changes_nothing or _cell(row, "field") == OTHER_FIELDS
